@@ -1,0 +1,3 @@
+from markerlab.cli import main
+
+main()

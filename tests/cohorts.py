@@ -1,0 +1,111 @@
+"""Simulated cohorts and study files for tests, and ways to run the command line."""
+
+import contextlib
+import io
+import os
+import socket
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from markerlab.cli import main
+from markerlab.cohort.cohort import Origin, Sample
+from markerlab.cohort.contract import Contract
+from markerlab.cohort.table import Table
+
+ROOT = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-m", "markerlab"]
+CONTRACT = {
+    "name": "simulated",
+    "subject": "id",
+    "site": "site",
+    "outcome": {"column": "y", "levels": [0, 1]},
+    "groups": {"markers": {"match": ["m*"]}},
+}
+
+
+def needs(present, what):
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def simulated(n=120, features=5, effect=1.0, sites=3, replicates=1, prevalence=0.5, seed=0):
+    """Normal markers m0, m1, ...; the first two are `effect` SDs higher in cases."""
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.arange(n) < n * prevalence).astype(int)
+    X = rng.normal(size=(n, features))
+    X[:, :2] += effect * y[:, None]
+    subject = np.repeat(np.arange(n), replicates)
+    X = X[subject] + rng.normal(0, 0.01, (len(subject), features)) * (replicates > 1)
+    keys = {
+        "id": [f"P{i:04}" for i in subject],
+        "site": np.array(list("ABCDEFGH"))[subject % sites],
+        "y": y[subject],
+    }
+    return pd.concat([pd.DataFrame(keys), pd.DataFrame(X).add_prefix("m")], axis=1)
+
+
+def as_sample(frame):
+    markers = frame.filter(regex="^m")
+    site, sites = pd.factorize(frame["site"], sort=True)
+    table = Table(markers.to_numpy(float), tuple(markers), {})
+    origin, replicated = Origin(pd.factorize(frame["id"])[0], site), frame["id"].duplicated().any()
+    contract = Contract.model_validate(CONTRACT)
+    return Sample(table, frame["y"].to_numpy(), origin, tuple(sites), contract, (), bool(replicated))
+
+
+def write_study(frame, folder=".", contract=None, **plan):
+    """Write data.csv, contract.yaml and study.yaml; `contract` and `plan` replace the default entries."""
+    folder = Path(folder)
+    folder.mkdir(exist_ok=True)
+    frame.to_csv(folder / "data.csv", index=False)
+    study = {
+        "name": "trial",
+        "contract": "contract.yaml",
+        "data": ["data.csv"],
+        "contrasts": {"main": {"case": [1], "control": [0]}},
+        "methods": {"logistic": {}},
+        "validation": {"cv": {"folds": 3, "repeats": 1}},
+    }
+    for name, content in (("contract", CONTRACT | (contract or {})), ("study", study | plan)):
+        (folder / f"{name}.yaml").write_text(yaml.safe_dump(content, sort_keys=False), "utf-8")
+    return folder / "study.yaml"
+
+
+def figure(result, method, design, metric="auc", site=""):
+    """One row of metrics.csv."""
+    rows = result.metrics.query(
+        "method == @method and design == @design and metric == @metric and site == @site"
+    )
+    assert len(rows) == 1
+    return rows.iloc[0]
+
+
+@dataclass
+class Ran:
+    status: int
+    text: str
+
+
+def cli(*arguments):
+    """Run the command line in this process."""
+    output = io.StringIO()
+    with (
+        mock.patch.object(sys, "argv", ["markerlab", *map(str, arguments)]),
+        contextlib.redirect_stdout(output),
+        contextlib.redirect_stderr(output),
+        pytest.raises(SystemExit) as stop,
+    ):
+        main()
+    return Ran(stop.value.code, output.getvalue())
