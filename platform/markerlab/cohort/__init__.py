@@ -1,0 +1,1 @@
+"""From a site's files, through their contract, to a cohort."""
