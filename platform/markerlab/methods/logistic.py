@@ -1,0 +1,40 @@
+"""Ridge logistic regression."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.linear_model import LogisticRegression
+
+from markerlab.arrays import Floats
+from markerlab.errors import FitError
+from markerlab.methods.binary import RiskClassifier, weighted_sum
+from markerlab.methods.declaration import Method, between
+from markerlab.stats.logistic import fit_logistic
+
+NEWTON_FEATURES = 100  # beyond this, forming the Hessian costs more than L-BFGS's extra steps
+
+
+class Logistic(RiskClassifier):
+    """The model of scikit-learn's `LogisticRegression(C=C)`: a smaller `C` is a stronger penalty."""
+
+    def __init__(self, C: float = 1.0) -> None:
+        self.C = C
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        values, case = self._training_data(X, y)
+        if not (isinstance(self.C, int | float) and self.C > 0):
+            raise FitError("C must be a positive number.")
+        if values.shape[1] <= NEWTON_FEATURES:
+            beta = fit_logistic(values, case.astype(float), 1 / self.C)
+        else:
+            solved = LogisticRegression(C=self.C, tol=1e-6, max_iter=5000).fit(values, case)
+            beta = np.r_[solved.intercept_, solved.coef_[0]]
+        self.intercept_, self.coef_ = beta[:1], beta[None, 1:]
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        return weighted_sum(self._scoring_data(X), self.coef_[0]) + float(self.intercept_[0])
+
+
+METHOD = Method("logistic", Logistic, __name__, space={"C": between(1e-4, 100.0, log=True)}, gives_risk=True)
