@@ -1,0 +1,1 @@
+"""Running fits on Dask, and keeping the finished ones."""

@@ -1,0 +1,142 @@
+"""A Dask cluster: the user's, or an embedded one that starts and stops by itself."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Collection
+from contextlib import ExitStack, suppress
+from typing import Any, Self
+
+from markerlab.engine.keys import code_fingerprint
+from markerlab.errors import MarkerlabError, listing
+
+PATIENCE = 60.0
+"""Seconds to wait while a cluster has no worker."""
+
+_CONFIG = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    "distributed.scheduler.worker-ttl": None,  # a long fit may hold the interpreter lock
+    "distributed.scheduler.allowed-failures": 2,
+}
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_WORKER_KEYS = ("tls_ca_file", "tls_worker_cert", "tls_worker_key")
+
+
+def usable_cores() -> int:
+    from dask.system import CPU_COUNT  # heeds a container's or a batch job's share
+
+    return int(CPU_COUNT)
+
+
+def _code(modules: Collection[str]) -> list[str]:
+    return [code_fingerprint(module) for module in modules]
+
+
+class Cluster:
+    """Embedded workers are fresh interpreters, so a script needs no `__main__` guard.
+
+    They talk TLS on loopback with a throwaway certificate, which keeps other users of the machine out.
+    """
+
+    def __init__(self, workers: int, scheduler: str | None = None) -> None:
+        self._scheduler = scheduler
+        self._stack = ExitStack()
+        self._processes = [] if scheduler else [self._spawn() for _ in range(workers)]
+        self._settings = b""
+        self._checked: set[str] = set()
+        self._last_staffed = time.monotonic()
+        self.client: Any = None
+
+    @staticmethod
+    def _spawn() -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "markerlab.engine.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,  # an estimator may print rows
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(p or "." for p in sys.path)},
+            start_new_session=True,  # Ctrl-C is the driver's to handle
+        )
+
+    def _brief(self, process: subprocess.Popen[bytes]) -> None:
+        assert process.stdin
+        with suppress(BrokenPipeError):  # `staff` replaces it
+            process.stdin.write(self._settings)
+
+    def connect(self) -> None:
+        import dask.config
+        from distributed import Client, LocalCluster, Security
+
+        if self._scheduler:
+            try:
+                self.client = Client(self._scheduler, timeout=10, set_as_default=False)
+            except (OSError, ValueError) as error:
+                raise MarkerlabError(
+                    f"No Dask scheduler answers at {self._scheduler}. Start it, or leave out --scheduler."
+                ) from error
+        else:
+            enter, security = self._stack.enter_context, Security.temporary()
+            enter(dask.config.set(_CONFIG))
+            cluster = LocalCluster(
+                n_workers=0,
+                host="127.0.0.1",
+                protocol="tls://",
+                security=security,
+                dashboard_address="127.0.0.1:0",
+                scheduler_kwargs={"dashboard": False},
+                silence_logs=100,
+            )
+            self.client = Client(enter(cluster), set_as_default=False)
+            settings = {
+                "scheduler": cluster.scheduler_address,
+                "security": {key: getattr(security, key) for key in _WORKER_KEYS},
+                "config": _CONFIG,
+                "scratch": enter(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)),
+            }
+            self._settings = json.dumps(settings).encode() + b"\n"
+            for process in self._processes:
+                self._brief(process)
+        self._stack.callback(self.client.close)
+        self._last_staffed = time.monotonic()
+
+    def staff(self, modules: Collection[str]) -> int:
+        """Replace dead workers, vet new ones against these methods' code, and count the threads."""
+        for index, process in enumerate(self._processes):
+            if process.poll() is not None:
+                self._stop(process)
+                self._processes[index] = self._spawn()
+                self._brief(self._processes[index])
+        threads = self.client.nthreads()
+        if threads:
+            self._last_staffed = time.monotonic()
+        elif time.monotonic() - self._last_staffed > PATIENCE:
+            remedy = "Start some" if self._scheduler else "See why with `python -m markerlab.engine.worker`"
+            raise MarkerlabError(f"The cluster has had no worker for {PATIENCE:.0f} s. {remedy}.")
+        if self._scheduler and (new := sorted(threads.keys() - self._checked)):
+            theirs, ours = self.client.run(_code, modules, workers=new, on_error="return"), _code(modules)
+            if differing := [address for address, code in theirs.items() if code != ours]:
+                raise MarkerlabError(
+                    f"These workers differ from this machine in code or libraries: {listing(differing)}. "
+                    "Install the same Markerlab with the same constraints.txt on each."
+                )
+            self._checked.update(new)
+        return max(sum(threads.values()), len(self._processes))
+
+    @staticmethod
+    def _stop(process: subprocess.Popen[bytes]) -> None:
+        with process:
+            process.kill()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for process in self._processes:
+            self._stop(process)
+        self._stack.close()
