@@ -1,0 +1,92 @@
+"""Where analyses draw: one look, and one colour per method throughout."""
+
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Okabe and Ito's colours, then Tol's: told apart with any colour vision.
+COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#000000",
+    "#882255",
+    "#999933",
+    "#332288",
+)
+_FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Noto Sans")
+_STYLE = {
+    "text.parse_math": False,  # names are text, whatever they hold
+    "svg.fonttype": "none",
+    "svg.hashsalt": "markerlab",
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+}
+
+
+def wrapped(label: str, width: int = 28) -> str:
+    return textwrap.fill(label, width)
+
+
+class Canvas:
+    """`drawn` lists the figures' paths without a suffix; each is saved as SVG and as PNG."""
+
+    def __init__(self, folder: Path, methods: Sequence[str]) -> None:
+        self._folder, self._methods = folder, list(methods)
+        self.drawn: list[Path] = []
+
+    def colour(self, method: str) -> str:
+        return COLOURS[self._methods.index(method) % len(COLOURS)]
+
+    @contextmanager
+    def figure(
+        self, name: str, size: tuple[float, float], panels: int = 1, columns: int = 3, **shared: Any
+    ) -> Iterator[list["Axes"]]:
+        """Yield `panels` axes, each of `size` inches, and then save them."""
+        import matplotlib.style  # slow to import, and an unchanged rerun draws nothing
+        from matplotlib.figure import Figure
+        from matplotlib.font_manager import fontManager
+
+        fonts = [*(font for font in _FONTS if font in fontManager.get_font_names()), "sans-serif"]
+        with (
+            matplotlib.style.context(["default", _STYLE | {"font.family": fonts}]),
+            warnings.catch_warnings(),
+        ):
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # the page's SVG uses the browser's fonts
+            columns = min(columns, panels)
+            rows = -(-panels // columns)
+            figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+            grid = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+            for spare in grid[panels:]:
+                spare.remove()
+            yield grid[:panels]
+            self._folder.mkdir(parents=True, exist_ok=True)
+            figure.savefig(self._folder / f"{name}.png", dpi=150)
+            figure.set_layout_engine("none")  # laid out once
+            figure.savefig(self._folder / f"{name}.svg", metadata={"Date": None, "Creator": None})
+        self.drawn.append(self._folder / name)
+
+    def legend(self, axes: "Axes", methods: Sequence[str]) -> None:
+        """A key to the methods' colours, below the figure."""
+        from matplotlib.lines import Line2D
+
+        lines = [Line2D([], [], color=self.colour(method), linewidth=2.5) for method in methods]
+        figure = axes.get_figure(root=True)
+        assert figure
+        labels = [wrapped(method) for method in methods]
+        widest = max(len(line) for label in labels for line in label.splitlines())
+        columns = max(int(figure.get_figwidth() / (0.7 + 0.08 * widest)), 1)
+        figure.set_figheight(figure.get_figheight() + 0.25 * -(-len(labels) // columns))
+        figure.legend(lines, labels, loc="outside lower center", ncols=columns)

@@ -1,0 +1,64 @@
+"""Commands about tracked runs and registered models."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from markerlab.cli.display import show_table
+from markerlab.errors import PlanError
+
+Reference = Annotated[str, Argument(help="name/3, name@alias, or a model folder.", metavar="MODEL")]
+
+
+def models() -> None:
+    """List the registered models."""
+    from markerlab.registry.models import list_models
+    from markerlab.tracking.workspace import Workspace
+
+    workspace = Workspace()
+    if len(table := list_models(workspace)):
+        show_table(table.rename(columns=str.capitalize))
+    else:
+        print(f"No model is registered in {workspace}. Run a study, or set MARKERLAB_WORKSPACE.")
+
+
+def predict(
+    model: Reference,
+    file: Annotated[Path, Argument(help="The rows to score. No outcome is needed.")],
+    out: Annotated[Path, Option(help="The CSV file to write.", metavar="FILE")],
+    force: Annotated[bool, Option("--force", help="Replace the output file if it exists.")] = False,
+) -> None:
+    """Score a file with a model."""
+    from markerlab.csvfile import write_whole_csv
+    from markerlab.model.predicting import predict_file
+    from markerlab.registry.models import load_model
+    from markerlab.tracking.workspace import Workspace
+
+    if out.exists() and out.resolve() == file.resolve():
+        raise PlanError(f"--out {out} is the input file. Give another name.")
+    answers = predict_file(load_model(model, Workspace()), file)
+    write_whole_csv(answers.table, out, replace=force)
+    print(f"Scored {answers.table['score'].notna().sum():,} of {len(answers.table):,} subjects: {out}")
+    if answers.refusals:
+        count, first = len(answers.refusals), "\n".join(answers.refusals[:5])
+        print(
+            f"Error: {count:,} subjects break the contract and have no score; see `note`.\n{first}",
+            file=sys.stderr,
+        )
+        raise Exit(1)
+
+
+def ui(port: Annotated[int, Option(min=1, max=65535, help="The port, on this machine only.")] = 5000) -> None:
+    """Browse the tracked runs in MLflow."""
+    from markerlab.tracking.ui import become_server, check_ready
+    from markerlab.tracking.workspace import Workspace
+
+    workspace = Workspace()
+    if workspace.server:
+        print(f"Runs are tracked on a server. Open {workspace}")
+        return
+    check_ready(workspace, port)
+    print(f"Open http://127.0.0.1:{port} in a few seconds. Ctrl-C stops it.", flush=True)
+    become_server(workspace, port)

@@ -1,0 +1,1 @@
+"""Registered models, and the gates that their evidence must pass."""

@@ -1,0 +1,72 @@
+"""The comparison of methods, in words and rounded figures, for the page and the terminal alike."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from markerlab.validation import DESIGNS
+from markerlab.validation.metrics import METRICS
+
+BESIDE = ("auc", "sensitivity", "specificity", "brier")
+
+
+@dataclass(frozen=True)
+class Ranking:
+    contrast: str
+    basis: str
+    table: pd.DataFrame
+    notes: list[str]
+
+
+def interval(row: Mapping[Any, Any], signed: bool = False) -> str:
+    if pd.isna(row["estimate"]):
+        return ""
+    estimate, lower, upper = (f"{row[part]:{'+' * signed}.3f}" for part in ("estimate", "lower", "upper"))
+    return estimate if pd.isna(row["lower"]) else f"{estimate} ({lower} to {upper})"
+
+
+def p_value(p: float) -> str:
+    return "" if pd.isna(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _overall(table: pd.DataFrame, contrast: str, design: str) -> dict[tuple[str, str], Mapping[Any, Any]]:
+    rows = table[(table["contrast"] == contrast) & (table["design"] == design) & (table["site"] == "")]
+    return {(row["method"], row["metric"]): row for row in rows.to_dict("records")}
+
+
+def rank(
+    contrast: str, metrics: pd.DataFrame, comparisons: pd.DataFrame, manifest: Mapping[str, Any]
+) -> Ranking:
+    design, primary = manifest["primary"]["design"], METRICS[manifest["primary"]["metric"]]
+    figures, gains = _overall(metrics, contrast, design), _overall(comparisons, contrast, design)
+    models = {entry["method"]: entry for entry in manifest["models"] if entry["contrast"] == contrast}
+    estimates = pd.Series({method: figures[method, primary.name]["estimate"] for method in models})
+    rows, notes = [], dict[str, list[str]]()
+    for method in estimates.sort_values(ascending=not primary.higher_is_better, kind="stable").index:
+        entry, main = models[method], figures[method, primary.name]
+        row = {
+            "Method": method,
+            f"{primary.title} (95% CI)": interval(main) or ("failed" if entry["failure"] else "undefined"),
+        }
+        for name in (name for name in BESIDE if name != primary.name):
+            row[METRICS[name].title] = f"{figures[method, name]['estimate']:.3f}".replace("nan", "")
+        if gain := gains.get((method, "auc")):
+            row |= {
+                f"AUC gain on {gain['compared_to']}": interval(gain, signed=True),
+                "p": p_value(gain["p"]),
+            }
+        if entry["gates"]:
+            row["Gates"] = "pass" if all(gate["passed"] for gate in entry["gates"]) else "fail"
+        rows.append(row | {"Model": entry["model"] or ""})
+        withheld = f"not registered, because {entry['withheld']}" if entry["withheld"] else ""
+        for note in filter(None, [main["note"], withheld]):
+            notes.setdefault(note, []).append(method)
+    table = pd.DataFrame(rows).fillna("")
+    table = table[sorted(table.columns, key=lambda column: {"Gates": 1, "Model": 2}.get(column, 0))]
+    most = max((figures[method, primary.name] for method in models), key=lambda row: row["n"])
+    basis = f"{DESIGNS[design].title}, {most['n']:,} subjects of whom {most['cases']:,} are cases"
+    return Ranking(
+        contrast, basis, table, [f"{', '.join(methods)}: {note}" for note, methods in notes.items()]
+    )

@@ -1,0 +1,1 @@
+"""The study: its plan, and running it from files to results."""

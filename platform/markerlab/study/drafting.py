@@ -1,0 +1,74 @@
+"""A first contract and study, written from the user's files."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from markerlab.cohort.cohort import Cohort
+from markerlab.cohort.contract import Contract, level_key
+from markerlab.cohort.draft import Roles, draft_contract
+from markerlab.cohort.intake import Intake, Source, examine
+from markerlab.errors import PlanError
+from markerlab.planfile import flow
+from markerlab.study.plan import UNSAFE
+
+_STUDY = """\
+# The analysis plan. Run it with `markerlab run study.yaml`; add --dry-run to see what it will cost.
+name: {name}
+contract: contract.yaml
+data: {data}
+seed: 1
+contrasts:  # rows at other outcome levels are left out and counted
+  main: {contrast}
+methods:  # also: linear, svm, boosting, mayo, column, or a scikit-learn classifier's import path
+  logistic: {{search: {{trials: 15}}}}  # add `log: true` for skewed, positive markers
+  wda: {{}}
+  forest: {{}}
+compare_to: logistic
+validation:
+  cv: {{folds: {folds}, repeats: 5}}
+  {leave_site_out}leave_site_out: {{}}  # needs several sites that have both cases and controls
+  # external: {{sites: [SITE]}}  # these rows are in no other design and in no final fit
+"""
+
+
+def _designs(cohort: Cohort | None, case: Sequence[str], control: Sequence[str]) -> dict[str, object]:
+    if cohort is None:
+        return {"folds": 5, "leave_site_out": "# "}
+    known = [level_key(level) for level in cohort.contract.outcome.levels]
+    sample = cohort.sample(*([known.index(level_key(level)) for level in side] for side in (case, control)))
+    by_site = np.array([sample.counts(sample.origin.site == code) for code in range(len(sample.sites))])
+    several = (by_site.min(axis=1) >= 2).sum() >= 2
+    return {"folds": int(np.clip(by_site.sum(axis=0).min(), 2, 5)), "leave_site_out": "" if several else "# "}
+
+
+def draft_study(paths: Sequence[Path], roles: Roles, folder: Path) -> tuple[Contract, Intake]:
+    """Write `contract.yaml` and `study.yaml`; return the contract and what it finds in the files."""
+    for target in (folder / "contract.yaml", folder / "study.yaml"):
+        if target.exists():
+            raise PlanError(f"{target} exists, and is never overwritten. Give another --dir, or remove it.")
+    name = UNSAFE.sub("_", folder.resolve().name)[:30] or "study"
+    text = draft_contract(name, paths, roles)
+    with tempfile.TemporaryDirectory() as scratch:
+        (draft := Path(scratch, "contract.yaml")).write_text(text, "utf-8")
+        contract = Contract.load(draft)
+    cases = set(map(level_key, roles.case))
+    control = list(roles.control) or [
+        level for level in contract.outcome.levels if level_key(level) not in cases
+    ]
+    if not control or cases & set(map(level_key, control)):
+        raise PlanError("--case and --control must each have a level of their own. Correct them.")
+    intake = examine(contract, [Source(path) for path in paths])
+    plan = _STUDY.format(
+        name=flow(name),
+        data=flow([Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix() for path in paths]),
+        contrast=flow({"case": list(roles.case), "control": control}),
+        **_designs(intake.cohort, roles.case, control),
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "contract.yaml").write_text(text, "utf-8")
+    (folder / "study.yaml").write_text(plan, "utf-8")
+    return contract, intake

@@ -1,0 +1,130 @@
+"""The study file: the analysis plan."""
+
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, field_validator, model_validator
+
+from markerlab.analyses import ANALYSES
+from markerlab.analyses.analysis import Analysis
+from markerlab.cohort.contract import level_key
+from markerlab.errors import Place, PlanError, suggest
+from markerlab.model.recipe import Bands, Search
+from markerlab.planfile import Settings, Several, Value, any_of
+from markerlab.registry.gates import Gate
+from markerlab.validation import DESIGNS
+from markerlab.validation.design import Design
+from markerlab.validation.metrics import METRICS
+
+UNSAFE = re.compile(r"""[/\\:@'"*?<>|%\x00-\x1f]|^[. ]|[. ]$""")
+_CHOICES = {"validation": any_of("Designs", DESIGNS), "analyses": any_of("Analyses", ANALYSES)}
+
+
+def _name(name: str) -> str:
+    if not 0 < len(name.encode()) <= 120 or UNSAFE.search(name):
+        raise ValueError(
+            "It names a folder and a model, so keep it to 120 bytes, with none of / \\ : @ ' \" * ? < > | % "
+            "and no dot or space at either end. Rename it."
+        )
+    return name
+
+
+def _keyed(given: Any) -> Any:
+    """`[a, b]` is short for `{a: {}, b: {}}`."""
+    return (
+        dict.fromkeys(given) if isinstance(given, list) and all(isinstance(g, str) for g in given) else given
+    )
+
+
+Name = Annotated[str, AfterValidator(_name)]
+
+
+class DataFile(Settings):
+    path: str
+    site: str | None = None
+
+
+class Contrast(Settings):
+    case: Several[str] = Field(min_length=1)
+    control: Several[str] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _apart(self) -> Self:
+        if both := set(map(level_key, self.case)) & set(map(level_key, self.control)):
+            raise ValueError(f"Level '{both.pop()}' is both case and control. Remove it from one.")
+        return self
+
+
+class MethodPlan(Settings):
+    use: str | None = None
+    params: dict[str, Value] = Field(default_factory=dict)
+    features: Several[str] | None = Field(None, min_length=1)
+    log: bool | Several[str] = False
+    search: Annotated[Search | None, BeforeValidator(lambda given: given or {})] = None
+
+
+class Primary(Settings):
+    design: str | None = None
+    metric: str = "auc"
+
+
+class Study(Settings):
+    format: int = Field(1, ge=1, le=1)
+    name: Name
+    description: str = ""
+    contract: str
+    data: Several[
+        Annotated[DataFile, BeforeValidator(lambda f: {"path": f} if isinstance(f, str) else f)]
+    ] = Field(min_length=1)
+    seed: int = 1
+    contrasts: dict[Name, Contrast] = Field(min_length=1)
+    methods: Annotated[dict[Name, MethodPlan], BeforeValidator(_keyed)] = Field(min_length=1)
+    compare_to: str | None = None
+    validation: dict[str, SerializeAsAny[Design]] = Field(min_length=1)
+    primary: Primary = Primary()
+    bands: Bands | None = None
+    analyses: dict[str, SerializeAsAny[Analysis]] = Field(default_factory=dict)
+    gates: tuple[Gate, ...] = ()
+
+    @field_validator("validation", "analyses", mode="before")
+    @classmethod
+    def _registered(cls, given: Any, info: Any) -> Any:
+        chosen = _CHOICES[info.field_name].model_validate(_keyed(given))
+        return {name: settings for name, settings in chosen if settings is not None}
+
+    @model_validator(mode="after")
+    def _references_hold(self) -> Self:
+        for key, labels in (("methods", self.methods), ("contrasts", self.contrasts)):
+            if len({label.casefold() for label in labels}) < len(labels):
+                raise PlanError(
+                    "Two names differ only in letter case, so their folders could clash. Rename one.", (key,)
+                )
+        if self.compare_to is not None and self.compare_to not in self.methods:
+            remedy = suggest(self.compare_to, self.methods)
+            raise PlanError(
+                f"'{self.compare_to}' is not one of this study's methods. {remedy}", ("compare_to",)
+            )
+        self._check_figure(self.primary_design, self.primary.metric, ("primary",))
+        for number, gate in enumerate(self.gates):
+            self._check_figure(gate.design, gate.metric, ("gates", number))
+        return self
+
+    def _check_figure(self, design: str, metric: str, at: Place) -> None:
+        if design not in self.validation:
+            raise PlanError(
+                f"'{design}' is not under `validation`. {suggest(design, self.validation)}", (*at, "design")
+            )
+        if metric not in METRICS:
+            raise PlanError(f"'{metric}' is not a metric. {suggest(metric, METRICS)}", (*at, "metric"))
+
+    @property
+    def primary_design(self) -> str:
+        return self.primary.design or next(iter(self.validation))
+
+    @property
+    def all_analyses(self) -> list[Analysis]:
+        wanted = {name: kind for name, kind in ANALYSES.items() if kind.always or name in self.analyses}
+        return [self.analyses.get(name) or kind() for name, kind in wanted.items()]
+
+    def registered_name(self, contrast: str) -> str:
+        return self.name if len(self.contrasts) == 1 else f"{self.name}.{contrast}"

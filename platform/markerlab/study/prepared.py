@@ -1,0 +1,100 @@
+"""A study file read, checked against its data, and broken into fits."""
+
+import sys
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+import markerlab
+from markerlab.cohort.cohort import Cohort
+from markerlab.cohort.contract import Contract
+from markerlab.cohort.expectations import judge
+from markerlab.cohort.findings import describe
+from markerlab.cohort.intake import Intake, Source, examine
+from markerlab.engine.dispatch import Job
+from markerlab.engine.keys import library_versions
+from markerlab.engine.store import Store
+from markerlab.errors import DataError
+from markerlab.fingerprint import fingerprint, source_fingerprint
+from markerlab.planfile import PlanFile
+from markerlab.study.plan import Study
+from markerlab.study.setups import make_setups
+from markerlab.study.work import Work
+
+
+def _refusal(contract: Contract, details: str) -> DataError:
+    return DataError(f"The data break contract '{contract.name}', so the study did not start.\n{details}")
+
+
+@dataclass(frozen=True)
+class Prepared:
+    study: Study
+    intake: Intake
+    cohort: Cohort
+    work: list[Work]
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        file = PlanFile(path)
+        study = file.parse(Study)
+        with file.locating():
+            contract_path = file.resolve(study.contract, ("contract",))
+            sources = [
+                Source(file.resolve(data.path, ("data", n)), data.site) for n, data in enumerate(study.data)
+            ]
+        contract = Contract.load(contract_path)
+        intake = examine(contract, sources)
+        if intake.cohort is None:
+            raise _refusal(contract, describe(intake.findings))
+        # A user's classifier may lie beside the study.
+        if any("." in (plan.use or label) for label, plan in study.methods.items()):
+            sys.path += {str(path.parent.resolve())} - set(sys.path)
+        with file.locating():
+            work = [Work(setup, study.all_analyses) for setup in make_setups(study, intake.cohort)]
+        return cls(study, intake, intake.cohort, work)
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [job for work in self.work for job in work.jobs.values()]
+
+    def verdict(self, store: Store) -> dict[str, Any]:
+        """Great Expectations' verdict, which is stored like any other work. Raises DataError on a failure."""
+        contract, summary = self.cohort.contract, self.intake.summary
+        judges = source_fingerprint(judge.__module__), version("great-expectations")
+        key = fingerprint(contract.model_dump(mode="json"), summary.to_json(), judges)
+        verdict: dict[str, Any] | None = store.get_json(key)
+        if verdict is None:
+            store.put_json(key, verdict := judge(contract, summary))
+        if not verdict["success"]:
+            raise _refusal(contract, "Run `markerlab check` for the cells to fix.")
+        return verdict
+
+    @cached_property
+    def description(self) -> dict[str, Any]:
+        """What the manifest says of the study before any fit."""
+        return {
+            "plan": self.study.model_dump(mode="json"),
+            "primary": {"design": self.study.primary_design, "metric": self.study.primary.metric},
+            "contract": self.cohort.contract.model_dump(mode="json"),
+            "data": [asdict(file) for file in self.cohort.files],
+            "splits": {
+                work.setup.contrast: {
+                    name: fingerprint([split.fingerprint for split in layout.splits])
+                    for name, layout in work.setup.layouts.items()
+                }
+                for work in self.work
+            },
+            "versions": {"markerlab": markerlab.__version__, **library_versions()},
+        }
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for two studies only if their results must be equal."""
+        package = Path(markerlab.__file__).parent
+        source = [
+            file.read_text("utf-8") for kind in ("py", "html") for file in sorted(package.rglob(f"*.{kind}"))
+        ]
+        order = list(self.study.methods), list(self.study.contrasts)
+        return fingerprint(self.description, order, source, [list(job.tasks) for job in self.jobs])

@@ -1,0 +1,86 @@
+"""Each contrast's sample and splits, settled before any fit."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from markerlab.analyses.evidence import Setup
+from markerlab.cohort.cohort import Cohort, Sample
+from markerlab.cohort.contract import level_key
+from markerlab.engine.task import Split
+from markerlab.errors import PlanError, suggest, under
+from markerlab.fingerprint import derive_seed
+from markerlab.model.recipe import Recipe
+from markerlab.study.plan import Study
+from markerlab.study.recipes import make_recipe
+from markerlab.validation.design import Layout, shortage
+from markerlab.validation.metrics import METRICS
+
+
+def _levels(wanted: Sequence[str], cohort: Cohort, key: str) -> list[int]:
+    levels = cohort.contract.outcome.levels
+    known = [level_key(level) for level in levels]
+    for level in wanted:
+        if level_key(level) not in known:
+            raise PlanError(
+                f"The contract's outcome has no level '{level}'. {suggest(level, levels)}", (key,)
+            )
+    return [known.index(level_key(level)) for level in wanted]
+
+
+def _final(study: Study, sample: Sample, contrast: str) -> Split:
+    reserved = np.zeros(len(sample.y), dtype=bool)
+    for name, design in study.validation.items():
+        with under("validation", name):
+            reserved |= design.reserved(sample)
+    rows = np.arange(len(sample.y), dtype=np.int32)
+    if reason := shortage(sample, rows[~reserved]):
+        raise PlanError(f"Only {reason}. Check the levels and the external sites.", ("contrasts", contrast))
+    return Split(rows[~reserved], rows[reserved], final=True)
+
+
+def _layout(study: Study, name: str, sample: Sample, final: Split, contrast: str) -> Layout:
+    try:
+        layout = study.validation[name].lay_out(
+            sample, final, np.random.default_rng(derive_seed(study.seed, name))
+        )
+        for split in layout.splits:
+            if reason := shortage(sample, split.train):
+                raise PlanError(f"In one split, {reason}. Hold out fewer subjects.")
+    except PlanError as error:
+        raise PlanError(f"Contrast '{contrast}': {error}", ("validation", name, *error.at)) from error
+    return layout
+
+
+def _setup(study: Study, contrast: str, cohort: Cohort, recipes: Mapping[str, Recipe]) -> Setup:
+    levels = study.contrasts[contrast]
+    with under("contrasts", contrast):
+        sample = cohort.sample(
+            _levels(levels.case, cohort, "case"), _levels(levels.control, cohort, "control")
+        )
+    final = _final(study, sample, contrast)
+    return Setup(
+        contrast,
+        cohort,
+        sample,
+        recipes,
+        study.validation,
+        {name: _layout(study, name, sample, final, contrast) for name in study.validation},
+        final,
+        study.primary_design,
+        study.compare_to,
+        study.seed,
+    )
+
+
+def make_setups(study: Study, cohort: Cohort) -> list[Setup]:
+    primary = study.validation[study.primary_design]
+    if not primary.reports(METRICS[study.primary.metric], len(cohort.sites)):
+        raise PlanError(
+            f"{primary.name} gives no {study.primary.metric} here. Use `auc`.", ("primary", "metric")
+        )
+    recipes = {}
+    for label, plan in study.methods.items():
+        with under("methods", label):
+            recipes[label] = make_recipe(label, plan, cohort, study.bands)
+    return [_setup(study, contrast, cohort, recipes) for contrast in study.contrasts]

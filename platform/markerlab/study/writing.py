@@ -1,0 +1,71 @@
+"""The tables and figures of a results folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from markerlab.analyses.analysis import Analysis
+from markerlab.analyses.canvas import Canvas
+from markerlab.analyses.evidence import Evidence
+from markerlab.csvfile import write_csv
+from markerlab.report.page import Section
+from markerlab.study import tables
+from markerlab.study.work import Work
+
+_STANDARD = {
+    "metrics": tables.metrics,
+    "comparisons": tables.comparisons,
+    "features": tables.features,
+    "tables/trials": tables.trials,
+}
+
+
+@dataclass(frozen=True)
+class Written:
+    """`tables` are by their path in the folder, without the suffix."""
+
+    evidence: list[Evidence]
+    tables: dict[str, pd.DataFrame]
+    sections: list[Section]
+
+
+def _of_contrast(table: pd.DataFrame, contrast: str) -> pd.DataFrame:
+    return table.assign(contrast=contrast)[["contrast", *table.columns]]
+
+
+def _write_predictions(path: Path, evidence: Sequence[Evidence]) -> None:
+    write_csv(pd.DataFrame(columns=["contrast", *tables.PREDICTION_COLUMNS]), path)
+    for one in evidence:
+        for piece in tables.predictions(one):
+            write_csv(_of_contrast(piece, one.setup.contrast), path, append=True)
+
+
+def write_tables_and_figures(folder: Path, work: Sequence[Work], analyses: Sequence[Analysis]) -> Written:
+    evidence = [one.evidence() for one in work]
+    parts: dict[str, list[pd.DataFrame]] = {}
+    sections = []
+    for done, shown in zip(work, evidence, strict=True):
+        contrast = done.setup.contrast
+        made = {name: make(shown) for name, make in _STANDARD.items()}
+        for analysis in analyses:
+            if own := analysis.tables(shown, done.extra(analysis.name)):
+                canvas = Canvas(folder / "figures" / contrast, list(done.setup.recipes))
+                analysis.draw(own, canvas)
+                printed = [own[name] for name in analysis.shown if name in own]
+                sections.append(Section(contrast, analysis.title, analysis.caption, printed, canvas.drawn))
+                made |= {f"tables/{name}": table for name, table in own.items()}
+        for name, table in made.items():
+            parts.setdefault(name, []).append(_of_contrast(table, contrast))
+    whole = {
+        name: pd.concat([p for p in pieces if len(p)] or pieces, ignore_index=True)
+        for name, pieces in parts.items()
+    }
+    (folder / "tables").mkdir()
+    for name, table in whole.items():
+        write_csv(table, folder / f"{name}.csv")
+    _write_predictions(folder / "predictions.csv", evidence)
+    if failures := [f"{name}\n{failure.detail}" for one in work for name, failure in one.failures().items()]:
+        (folder / "failures.txt").write_text("\n".join(failures), "utf-8")
+    return Written(evidence, whole, sections)

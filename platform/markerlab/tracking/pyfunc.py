@@ -1,0 +1,64 @@
+"""A model as an MLflow model folder. The folder holds no code: MLflow loads it through this module."""
+
+import tempfile
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from markerlab import __version__
+from markerlab.cohort.sheet import Sheet
+from markerlab.errors import DataError
+from markerlab.model.model import Model
+from markerlab.model.predicting import predict
+from markerlab.model.saving import unpack
+
+_DATA = "markerlab"
+_LIBRARIES = ("mlflow", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy", "skops")
+_README = f"""This model needs Markerlab {__version__} or later, which is not on a public package index.
+Install it from a clone or a wheel, with the library versions that the model was fitted with:
+
+    pip install -r requirements.txt PATH_TO_MARKERLAB
+    markerlab predict THIS_FOLDER patients.csv --out scores.csv
+"""
+
+
+def write_folder(files: Mapping[str, bytes], folder: Path) -> None:
+    import mlflow.pyfunc
+
+    with tempfile.TemporaryDirectory() as scratch:
+        data = Path(scratch, _DATA)
+        data.mkdir()
+        for name, content in files.items():
+            (data / name).write_bytes(content)
+        # No signature: the contract checks inputs, and MLflow's check is slow and echoes cells.
+        requirements = [f"{name}=={version(name)}" for name in _LIBRARIES]
+        mlflow.pyfunc.save_model(str(folder), __name__, str(data), pip_requirements=requirements)
+    (folder / "README.txt").write_text(_README)
+
+
+def _read(data: Path, place: str) -> Model:
+    return unpack({path.name: path.read_bytes() for path in data.iterdir() if path.is_file()}, place)
+
+
+def read_folder(folder: Path) -> Model:
+    """Load without MLflow, which would import whatever module the folder names."""
+    if not (data := folder / "data" / _DATA).is_dir():
+        raise DataError(
+            f"{folder} is not a Markerlab model. Name a folder like RESULTS/models/CONTRAST/METHOD."
+        )
+    return _read(data, str(folder))
+
+
+class _Pyfunc:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def predict(self, model_input: Any, params: Any = None) -> pd.DataFrame:
+        return predict(self._model, Sheet.of_frame(pd.DataFrame(model_input))).table
+
+
+def _load_pyfunc(data_path: str) -> _Pyfunc:
+    return _Pyfunc(_read(Path(data_path), data_path))

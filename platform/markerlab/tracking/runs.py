@@ -1,0 +1,139 @@
+"""A study as a parent run, with a child run and a model version per method.
+
+Each step looks for its own earlier result first, so a rerun completes or reuses the record.
+"""
+
+import re
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, Run
+from mlflow.exceptions import MlflowException
+
+from markerlab.fingerprint import fingerprint
+
+KEY = "markerlab.key"
+MODEL = "model"
+
+
+@dataclass(frozen=True)
+class MethodRecord:
+    """All that MLflow learns of one method in one contrast. None of it is a patient's."""
+
+    name: str
+    tags: Mapping[str, str]
+    params: Mapping[str, object]
+    metrics: pd.DataFrame
+    artifacts: Sequence[Path]
+    failed: bool
+    model: Path | None
+    registered_as: str
+
+
+def safe_key(name: str) -> str:
+    """A name as MLflow allows it; a checksum keeps apart those that differ only in what was replaced."""
+    plain = re.sub(r"[^\w\- ]", "_", name)[:80]
+    return name if plain == name else f"{plain}-{fingerprint(name)[:6]}"
+
+
+def _metrics(table: pd.DataFrame) -> list[Metric]:
+    now, logged = int(time.time() * 1000), []
+    for row in table.to_dict("records"):
+        key = f"{row['design']}.{row['metric']}" + (f".site.{safe_key(row['site'])}" if row["site"] else "")
+        values = {key: row["estimate"], f"{key}.lower": row["lower"], f"{key}.upper": row["upper"]}
+        logged += [Metric(name, float(value), now, 0) for name, value in values.items() if pd.notna(value)]
+    return logged
+
+
+def is_recorded(client: MlflowClient, run_id: str) -> bool:
+    try:
+        return bool(client.get_run(run_id).info.lifecycle_stage == "active")
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+            raise
+        return False
+
+
+def _experiment(client: MlflowClient, name: str, artifacts: str | None) -> str:
+    if client.get_experiment_by_name(name) is None:
+        try:
+            client.create_experiment(name, artifacts and f"{artifacts}/{fingerprint(name)[:12]}")
+        except MlflowException as error:  # another machine may have been quicker
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+    experiment = client.get_experiment_by_name(name)
+    assert experiment
+    if experiment.lifecycle_stage != "active":
+        client.restore_experiment(experiment.experiment_id)
+    return str(experiment.experiment_id)
+
+
+class StudyRun:
+    def __init__(self, client: MlflowClient, name: str, key: str, artifacts: str | None) -> None:
+        self._client = client
+        self._experiment = _experiment(client, name, artifacts)
+        self._parent = self._run(name, key, {})
+        self.id: str = self._parent.info.run_id
+
+    def _run(self, name: str, key: str, tags: Mapping[str, str]) -> Run:
+        found = self._client.search_runs([self._experiment], f"tags.`{KEY}` = '{key}'", max_results=1)
+        return (
+            found[0] if found else self._client.create_run(self._experiment, None, {**tags, KEY: key}, name)
+        )
+
+    def _complete(
+        self,
+        run: Run,
+        params: Mapping[str, object],
+        metrics: list[Metric],
+        artifacts: Mapping[str, Path],
+        status: str,
+    ) -> None:
+        if run.info.status != "RUNNING":
+            return
+        run_id = run.info.run_id
+        self._client.log_batch(
+            run_id, metrics, [Param(key, str(value)[:6000]) for key, value in params.items()]
+        )
+        for name, path in artifacts.items():
+            if path.is_dir():
+                self._client.log_artifacts(run_id, str(path), name)
+            elif path.exists():
+                self._client.log_artifact(run_id, str(path))
+        self._client.set_terminated(run_id, status)
+
+    def add(self, record: MethodRecord) -> tuple[str, int | None]:
+        """The method's run id, and its model's version if it has a model."""
+        run = self._run(
+            record.name, fingerprint(self.id, record.tags), {**record.tags, "mlflow.parentRunId": self.id}
+        )
+        artifacts = {path.name: path for path in record.artifacts} | (
+            {MODEL: record.model} if record.model else {}
+        )
+        self._complete(
+            run, record.params, _metrics(record.metrics), artifacts, "FAILED" if record.failed else "FINISHED"
+        )
+        return run.info.run_id, self._register(run, record) if record.model else None
+
+    def _register(self, run: Run, record: MethodRecord) -> int:
+        client, name, run_id = self._client, record.registered_as, run.info.run_id
+        if versions := [v for v in client.search_model_versions(f"run_id = '{run_id}'") if v.name == name]:
+            return int(versions[0].version)
+        try:
+            client.create_registered_model(name)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+        source = f"{run.info.artifact_uri}/{MODEL}"
+        return int(
+            client.create_model_version(
+                name, source, run_id, dict(record.tags), description=record.name
+            ).version
+        )
+
+    def finish(self, params: Mapping[str, object], artifacts: Sequence[Path]) -> None:
+        self._complete(self._parent, params, [], {path.name: path for path in artifacts}, "FINISHED")
