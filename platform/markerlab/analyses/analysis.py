@@ -22,6 +22,8 @@ class Analysis(Settings):
     name: ClassVar[str]
     title: ClassVar[str]
     caption: ClassVar[str]
+    order: ClassVar[int] = 100
+    """Its place in the report: the subjects, then performance, then features, then one method's own."""
     always: ClassVar[bool] = False
     """Whether every study gets it."""
     shown: ClassVar[tuple[str, ...]] = ()

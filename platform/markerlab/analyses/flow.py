@@ -8,6 +8,7 @@ class Flow(Analysis):
     name = "flow"
     title = "Subjects"
     caption = "What became of each row of the files. A subject with replicates has several rows."
+    order = 10
     always = True
     shown = ("flow",)
 

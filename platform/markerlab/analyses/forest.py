@@ -29,6 +29,7 @@ class Forest(Analysis):
         "turn, the diamond is the random-effects summary and the dotted line is the range to expect at a "
         "new site."
     )
+    order = 30
     always = True
 
     def tables(self, evidence: Evidence, extra: Extra) -> Tables:

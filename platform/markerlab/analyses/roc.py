@@ -38,6 +38,7 @@ class Roc(Analysis):
     name = "roc"
     title = "ROC curves"
     caption = "Sensitivity at each hundredth of specificity, averaged over sites and repeats."
+    order = 20
     always = True
 
     def tables(self, evidence: Evidence, extra: Extra) -> Tables:

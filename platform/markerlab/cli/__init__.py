@@ -15,15 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
-    studies.demo,
-    intake.init,
-    intake.check,
-    studies.run,
-    models.models,
-    models.predict,
-    models.ui,
-):
+for command in (*intake.COMMANDS, *studies.COMMANDS, *models.COMMANDS):
     app.command()(command)
 
 

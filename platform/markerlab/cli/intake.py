@@ -71,3 +71,6 @@ def check(contract: Annotated[Path, Argument(help="The contract file.")], files:
     counts |= {f"rows left out ({reason})": rows for reason, rows in cohort.left_out.items() if rows}
     print(f"Passed contract '{rules.name}', version {rules.version}.")
     print(", ".join(f"{name}: {count:,}" for name, count in counts.items()))
+
+
+COMMANDS = (init, check)

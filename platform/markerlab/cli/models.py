@@ -62,3 +62,6 @@ def ui(port: Annotated[int, Option(min=1, max=65535, help="The port, on this mac
     check_ready(workspace, port)
     print(f"Open http://127.0.0.1:{port} in a few seconds. Ctrl-C stops it.", flush=True)
     become_server(workspace, port)
+
+
+COMMANDS = (models, predict, ui)

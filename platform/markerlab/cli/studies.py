@@ -89,3 +89,6 @@ def demo(
         f"  markerlab run {plan}   # after you edit it\n"
         "  markerlab init --help         # your own files"
     )
+
+
+COMMANDS = (demo, run)
