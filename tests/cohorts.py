@@ -62,7 +62,8 @@ def as_sample(frame):
     table = Table(markers.to_numpy(float), tuple(markers), {})
     origin, replicated = Origin(pd.factorize(frame["id"])[0], site), frame["id"].duplicated().any()
     contract = Contract.model_validate(CONTRACT)
-    return Sample(table, frame["y"].to_numpy(), origin, tuple(sites), contract, (), bool(replicated))
+    y = frame["y"].to_numpy()
+    return Sample(table, y, origin, tuple(sites), contract, (), bool(replicated), y)
 
 
 def write_study(frame, folder=".", contract=None, **plan):

@@ -8,9 +8,10 @@ import skops.io
 from markerlab.cohort.sheet import Sheet
 from markerlab.errors import DataError
 from markerlab.methods import METHODS
+from markerlab.model.bands import Bands
 from markerlab.model.fitting import fit_model
 from markerlab.model.predicting import predict
-from markerlab.model.recipe import Bands, Recipe
+from markerlab.model.recipe import Recipe
 from markerlab.model.saving import pack, unpack
 from tests.cohorts import as_sample, simulated
 

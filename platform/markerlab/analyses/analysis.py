@@ -39,3 +39,7 @@ class Analysis(Settings):
 
     def draw(self, tables: Tables, canvas: Canvas) -> None:
         """Draw from the tables alone."""
+
+    def across(self, tables: Tables, canvas: Canvas) -> Tables:
+        """With several contrasts: more tables and figures, from its own tables with a `contrast` column."""
+        return {}

@@ -74,9 +74,12 @@ class Sample:
     files: tuple[SourceFile, ...]
     replicated: bool
     """Whether the cohort measured any subject more than once."""
+    level: Ints
+    """Each row's position among the outcome's levels."""
 
     def rows(self, rows: Ints | Flags) -> Self:
-        return replace(self, table=self.table.rows(rows), y=self.y[rows], origin=self.origin.rows(rows))
+        table, origin = self.table.rows(rows), self.origin.rows(rows)
+        return replace(self, table=table, y=self.y[rows], origin=origin, level=self.level[rows])
 
     def counts(self, rows: Ints | Flags) -> tuple[int, int]:
         """Cases and controls among these rows, by subject."""
@@ -86,7 +89,7 @@ class Sample:
     @cached_property
     def fingerprint(self) -> str:
         table, origin = self.table, self.origin
-        rows = table.values, self.y, origin.subject, origin.site
+        rows = table.values, self.y, self.level, origin.subject, origin.site
         return fingerprint(*rows, table.names, table.levels, self.replicated)
 
 
@@ -108,6 +111,8 @@ class Cohort:
     def sample(self, case: Sequence[int], control: Sequence[int]) -> Sample:
         y = np.isin(self.level, case).astype(np.int8)
         replicated = len(self.subjects) < len(y)
-        whole = Sample(self.table, y, self.origin, self.sites, self.contract, self.files, replicated)
+        whole = Sample(
+            self.table, y, self.origin, self.sites, self.contract, self.files, replicated, self.level
+        )
         studied = np.isin(self.level, [*case, *control])
         return whole if studied.all() else whole.rows(studied)

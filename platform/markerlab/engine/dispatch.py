@@ -56,7 +56,7 @@ def _outcomes(future: Any) -> tuple[list[Fit | Failure], float]:
 def dispatch(jobs: Iterable[Job], cluster: Cluster, store: Store, advance: Callable[[int], None]) -> None:
     """Run what the jobs still lack. `advance` is told how many tasks each arrival settles."""
     waiting = {job: deque(job.pending) for job in jobs if job.pending}
-    modules = sorted({task.recipe.method.module for job in waiting for task in job.tasks.values()})
+    modules = sorted({module for job in waiting for task in job.tasks.values() for module in task.modules})
     client, threads, staffed = cluster.client, cluster.staff(modules), time.monotonic()
     # A task's result can be computed again if its worker dies; scattered data cannot.
     samples = {id(job.sample): job.sample for job in waiting}

@@ -21,7 +21,7 @@ def library_versions() -> dict[str, str]:
 
 
 def code_fingerprint(module: str) -> str:
-    """All the code that runs when the method declared in `module` is fitted."""
+    """All the code that runs when the method or probe declared in `module` does."""
     package = module.partition(".")[0]
     foreign = [] if package in ("markerlab", "sklearn") else packages_distributions().get(package, [])
     own = "markerlab.methods.external" if package == "sklearn" else module
@@ -42,7 +42,8 @@ def task_keys(sample: Sample, tasks: Iterable[Task]) -> dict[Task, str]:
             task.recipe.fingerprint,
             task.split.fingerprint,
             task.study_seed,
-            code(task.recipe.method.module),
+            [code(module) for module in task.modules],
+            task.probe and (type(task.probe).__name__, task.probe.model_dump(mode="json")),
             task.split.final and kept,
         )
         for task in tasks

@@ -14,6 +14,7 @@ from markerlab.engine.task import Fit
 
 FORMAT = 1
 _FILES = "files/"
+_ARRAYS = ("score", "risk", "train_score", "train_risk")
 
 
 class Store:
@@ -46,11 +47,9 @@ class Store:
             return {}
 
     def put(self, key: str, fit: Fit) -> None:
-        facts = {name: value for name, value in vars(fit).items() if name not in ("score", "risk", "files")}
-        members = {
-            "fit.json": json.dumps(facts | {"files": list(fit.files)}).encode(),
-            "scores": np.array([fit.score, fit.risk], dtype="<f8").tobytes(),
-        }
+        facts = {name: value for name, value in vars(fit).items() if name not in _ARRAYS}
+        members = {"fit.json": json.dumps(facts | {"files": list(fit.files)}).encode()}
+        members |= {name: getattr(fit, name).astype("<f8").tobytes() for name in _ARRAYS}
         self._write(key, members | {_FILES + name: content for name, content in fit.files.items()})
 
     def get(self, key: str) -> Fit | None:
@@ -58,10 +57,9 @@ class Store:
         try:
             facts = json.loads(members["fit.json"])
             facts["files"] = {name: members[_FILES + name] for name in facts["files"]}
-            score, risk = np.frombuffer(members["scores"], dtype="<f8").reshape(2, -1)
+            return Fit(**facts | {name: np.frombuffer(members[name], dtype="<f8") for name in _ARRAYS})
         except KeyError:
             return None
-        return Fit(score, risk, **facts)
 
     def put_json(self, key: str, value: Any) -> None:
         self._write(key, {"value.json": json.dumps(value).encode()})

@@ -1,9 +1,10 @@
 """The one kind of work: fit a model on these rows, score those."""
 
 import warnings
+from abc import abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -15,21 +16,35 @@ from markerlab.model.fitting import Fitted, fit_model
 from markerlab.model.model import Model
 from markerlab.model.recipe import Recipe
 from markerlab.model.saving import pack
+from markerlab.planfile import Settings
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Rows of a sample. The `final` split trains on all development rows, and its model is kept."""
+    """Rows of a sample; `train` may repeat some. The `final` split has all development rows."""
 
     train: Ints
     test: Ints
     repeat: int = 1
     fold: int = 1
     final: bool = False
+    outcome: Ints | None = None
+    """An outcome for every row of the sample, in place of the true one."""
+    score_train: bool = False
 
     @cached_property
     def fingerprint(self) -> str:
-        return fingerprint(self.train, self.test, self.final)
+        return fingerprint(self.train, self.test, self.final, self.outcome, self.score_train)
+
+
+class Probe(Settings):
+    """A measurement made on the worker, so that no model has to travel. Its fields are part of the key."""
+
+    needs_model: ClassVar[bool] = True
+
+    @abstractmethod
+    def measure(self, task: "Task", train: Sample, test: Sample, model: Model | None) -> Any:
+        """Anything that JSON can hold. `model` is fitted on `train`, if the probe needs it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,25 +52,42 @@ class Task:
     recipe: Recipe
     split: Split
     study_seed: int
+    probe: Probe | None = None
 
     @property
     def seed(self) -> int:
         # Not derived from the recipe, so that all methods get the same inner splits too.
         return derive_seed(self.study_seed, self.split.train.astype(np.int64))
 
+    @property
+    def modules(self) -> list[str]:
+        """The code that it runs, beyond the engine's."""
+        return [*self.recipe.modules, *([type(self.probe).__module__] if self.probe else [])]
+
+
+def _none() -> Floats:
+    return np.empty(0)
+
 
 @dataclass(frozen=True)
 class Fit:
-    """A finished task. `score` and `risk` have an entry per test subject, in order of their codes."""
+    """A finished task. Scores and risks have an entry per subject, in order of their codes."""
 
-    score: Floats
-    risk: Floats
-    cutoff: float
-    params: dict[str, Any]
-    trials: list[dict[str, Any]]
-    notes: list[str]
-    selected: list[str] | None
+    score: Floats = field(default_factory=_none)
+    risk: Floats = field(default_factory=_none)
+    cutoff: float = np.nan
+    params: dict[str, Any] = field(default_factory=dict)
+    trials: list[dict[str, Any]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    selected: list[str] | None = None
+    bands: list[float] | None = None
+    train_score: Floats = field(default_factory=_none)
+    train_risk: Floats = field(default_factory=_none)
+    probed: Any = None
     weights: dict[str, float] = field(default_factory=dict)
+    """This and what follows are given for a final fit only."""
+    details: dict[str, list[Any]] = field(default_factory=dict)
+    """Columns about the features: `feature`, the method's `rank` if it has one, and its own."""
     files: dict[str, bytes] = field(default_factory=dict)
     withheld: str = ""
     """Why a final model has no files."""
@@ -71,7 +103,7 @@ class Failure:
 
 def _notes(model: Model, train: Sample, test: Sample) -> list[str]:
     notes = list(model.method.notes(model.estimator))
-    inputs = np.array(model.inputs)
+    inputs = np.array(train.table.names)
     for rows, side, rule in (
         (train, "training", "so it is not used"),
         (test, "held-out", "so it is taken as missing"),
@@ -79,19 +111,27 @@ def _notes(model: Model, train: Sample, test: Sample) -> list[str]:
         empty = np.isnan(rows.table.values).all(axis=0)
         if len(rows.y) and empty.any():
             notes.append(f"no {side} row has {listing(inputs[empty], 5)}, {rule}")
-    if unseen := model.preprocessor.encoder.unseen(test.table):
-        notes.append(
-            f"a held-out level of {listing(unseen, 5)} was not seen in training, so it is taken as missing"
-        )
-    return notes
+    if model.shift:
+        notes.append("risks are shifted to the stated prevalence, which is not this cohort's")
+    return [
+        *notes,
+        *(f"some held-out rows: {text}" for text in (model.remarks(test.table) if len(test.y) else ())),
+    ]
 
 
 def _keep(fit: Fit, fitted: Fitted) -> Fit:
     model = fitted.model
-    weights, names = model.method.weights(model.estimator), model.preprocessor.encoder.names
+    method, estimator, names = model.method, model.estimator, model.preprocessor.encoder.names
+    weights = method.weights(estimator)
     if weights is not None and len(weights) == len(names):
         fit = replace(fit, weights=dict(zip(names, weights.tolist(), strict=True)))
-    if model.method.embeds_rows(model.estimator, fitted.X):
+    columns = {
+        "feature": names,
+        **({"rank": method.ranking(estimator)} if method.ranking else {}),
+        **method.details(estimator),
+    }
+    fit = replace(fit, details={name: np.asarray(column).tolist() for name, column in columns.items()})
+    if fitted.embeds_rows:
         return replace(fit, withheld="it embeds training rows")
     try:
         return replace(fit, files=pack(model))
@@ -99,19 +139,39 @@ def _keep(fit: Fit, fitted: Fitted) -> Fit:
         return replace(fit, withheld=str(error))
 
 
+def _perform(task: Task, train: Sample, test: Sample) -> Fit:
+    split, probe = task.split, task.probe
+    if probe and not probe.needs_model:
+        return Fit(probed=probe.measure(task, train, test, None))
+    fitted = fit_model(task.recipe, train, task.seed, final=split.final)
+    model = fitted.model
+    score = model.score(test.table, test.origin) if len(test.y) else _none()
+    own = model.score(train.table, train.origin) if split.final or split.score_train else _none()
+    selects, names = model.method.selected, np.array(model.preprocessor.encoder.names)
+    fit = Fit(
+        score,
+        model.risk(score),
+        model.cutoff,
+        dict(model.params),
+        fitted.trials,
+        _notes(model, train, test),
+        names[selects(model.estimator)].tolist() if selects else None,
+        list(model.bands) if model.bands else None,
+        own,
+        model.risk(own),
+        probe.measure(task, train, test, model) if probe else None,
+    )
+    return _keep(fit, fitted) if split.final else fit
+
+
 def perform(task: Task, sample: Sample) -> Fit:
-    sample = replace(sample, table=sample.table.select(task.recipe.inputs))
+    y = sample.y if task.split.outcome is None else task.split.outcome
+    sample = replace(sample, table=sample.table.select(task.recipe.inputs), y=y)
     train, test = sample.rows(task.split.train), sample.rows(task.split.test)
     if np.isin(test.origin.subject, train.origin.subject).any():
         raise FitError("A subject is on both sides of a split.")
     with warnings.catch_warnings(record=True) as caught:  # their text can quote cells, so none is logged
         warnings.simplefilter("always")
-        fitted = fit_model(task.recipe, train, task.seed)
-        model = fitted.model
-        score = model.score(test.table, test.origin) if len(test.y) else np.empty(0)
+        fit = _perform(task, train, test)
     kinds = {w.category.__name__ for w in caught if issubclass(w.category, UserWarning | RuntimeWarning)}
-    notes = [*_notes(model, train, test), *(f"the estimator gave a {kind}" for kind in sorted(kinds))]
-    selects, names = model.method.selected, np.array(model.preprocessor.encoder.names)
-    selected = names[selects(model.estimator)].tolist() if selects else None
-    fit = Fit(score, model.risk(score), model.cutoff, dict(model.params), fitted.trials, notes, selected)
-    return _keep(fit, fitted) if task.split.final else fit
+    return replace(fit, notes=[*fit.notes, *(f"the estimator gave a {kind}" for kind in sorted(kinds))])

@@ -1,6 +1,6 @@
 """The methods: scikit-learn estimators, each with a declaration of what it needs from a study."""
 
-from markerlab.methods import boosting, column, forest, linear, logistic, mayo, svm, wda
+from markerlab.methods import boosting, column, ensemble, forest, linear, logistic, mayo, svm, wda
 from markerlab.methods.column import ExistingTest
 from markerlab.methods.declaration import Method
 from markerlab.methods.logistic import Logistic
@@ -18,6 +18,7 @@ METHODS: dict[str, Method] = {
         svm,
         forest,
         boosting,
+        ensemble,
     )
 }
 

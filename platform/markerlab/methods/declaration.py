@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import BeforeValidator, Field, model_validator
 
-from markerlab.arrays import Flags, Floats
+from markerlab.arrays import Flags, Floats, Ints
 from markerlab.planfile import Settings, Value
 
 Estimator = Any  # scikit-learn has no type annotations
@@ -45,14 +46,18 @@ def one_of(*choices: object) -> Dimension:
 
 @dataclass(frozen=True)
 class Preprocessing:
-    """`indicators` turns a category into 0/1 columns; without it, its levels must read as numbers."""
+    """A category becomes 0/1 `indicators`, or the `numbers` that its levels read as.
 
-    indicators: bool = True
+    With `frequency`, one of over two levels becomes its level's share of the training rows plus the shares
+    of all rarer levels. `range` scales the training rows to between 0 and 1.
+    """
+
+    categories: Literal["indicators", "numbers", "frequency"] = "indicators"
     impute: bool = True
-    scale: Literal["none", "standard"] = "standard"
+    scale: Literal["none", "standard", "range"] = "standard"
 
 
-RAW = Preprocessing(indicators=False, impute=False, scale="none")
+RAW = Preprocessing(categories="numbers", impute=False, scale="none")
 
 
 def linear_weights(estimator: Estimator) -> Floats | None:
@@ -69,7 +74,11 @@ class Method:
     module: str
     """Where it is declared. Stored work is keyed by this module's source and by what that imports."""
     defaults: Params = field(default_factory=dict)
+    unless_final: Params = field(default_factory=dict)
+    """Parameters for every fit but the final one, which switch off work that no score depends on."""
     space: Mapping[str, Dimension] = field(default_factory=dict)
+    retune: Callable[[Estimator, Params, Any, Ints], Estimator | None] | None = None
+    """From an estimator fitted on (X, y), a new one for other parameters; None if that takes a whole fit."""
     preprocessing: Preprocessing = field(default_factory=Preprocessing)
     response: str = "decision_function"
     """The estimator's method that gives the score."""
@@ -84,10 +93,18 @@ class Method:
     columns: Callable[[Params], Sequence[str]] | None = None
     """For a method whose parameters name its inputs. It then gets them as a DataFrame."""
     reads_annotations: bool = False
+    combines: Literal["log_odds", "margin"] | None = None
+    """For a model made of models: it takes each one's log odds, or its score less its cutoff."""
     embeds_rows: Callable[[Estimator, Floats], bool] = lambda estimator, X: False
     weights: Callable[[Estimator], Floats | None] = linear_weights
     selected: Callable[[Estimator], Flags] | None = None
     """Which features a method that selects has kept."""
+    ranking: Callable[[Estimator], Ints] | None = None
+    """Each feature's rank, 1 being best. Otherwise the final model's features are ranked by weight."""
+    details: Callable[[Estimator], Mapping[str, ArrayLike]] = lambda estimator: {}
+    """More columns about the final model's features, such as p-values."""
+    row_notes: Callable[[Estimator, Any], Mapping[str, Flags]] | None = None
+    """Remarks on the rows being scored, each with the rows that it concerns."""
     notes: Callable[[Estimator], Sequence[str]] = lambda estimator: ()
     trusted: tuple[str, ...] = ()
     """Classes inside the fitted estimator that a model folder may hold."""

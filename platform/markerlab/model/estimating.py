@@ -56,9 +56,13 @@ def _takes(function: Any, parameter: str) -> bool:
     return parameter in inspect.signature(function).parameters
 
 
-def fit_estimator(method: Method, params: Params, training: Training, seed: int) -> Estimator:
+def fit_estimator(
+    method: Method, params: Params, training: Training, seed: int, *, final: bool = False
+) -> Estimator:
     seeded = {"random_state": seed} if _takes(method.estimator, "random_state") else {}
-    estimator = method.estimator(**{**seeded, **method.defaults, **params})
+    estimator = method.estimator(
+        **{**seeded, **method.defaults, **params, **({} if final else method.unless_final)}
+    )
     y, origin, folds = training.y, training.origin, getattr(estimator, "cv", False)
     # A library's own cross-validation would put one subject's replicates on both sides.
     regroup = len(origin.first) < len(y) and (folds is None or type(folds) is int)

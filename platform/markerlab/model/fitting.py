@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import logit
 
 from markerlab.arrays import Floats
 from markerlab.cohort.cohort import Sample
@@ -11,7 +12,7 @@ from markerlab.errors import FitError
 from markerlab.model.calibration import Calibration, standardisation
 from markerlab.model.estimating import fit_estimator, prepare_training, row_scores
 from markerlab.model.inner import InnerFolds
-from markerlab.model.model import Model, TrainedOn
+from markerlab.model.model import Model, TrainedOn, combined
 from markerlab.model.recipe import Recipe
 from markerlab.model.search import search
 from markerlab.stats.discrimination import youden_cutoff
@@ -21,8 +22,10 @@ from markerlab.stats.discrimination import youden_cutoff
 class Fitted:
     model: Model
     trials: list[dict[str, Any]]
-    X: Floats
-    """The training rows as the estimator saw them."""
+    honest: Floats
+    """Each training subject's score from a fit that did not see that subject, on this model's scale."""
+    embeds_rows: bool
+    """Looked into only for a final model."""
 
 
 def _trained_on(sample: Sample) -> TrainedOn:
@@ -31,9 +34,8 @@ def _trained_on(sample: Sample) -> TrainedOn:
     return TrainedOn(sites, files, *sample.counts(np.arange(len(sample.y))))
 
 
-def fit_model(recipe: Recipe, sample: Sample, seed: int) -> Fitted:
+def _fit_one(recipe: Recipe, sample: Sample, seed: int, final: bool) -> Fitted:
     method, origin = recipe.method, sample.origin
-    sample = replace(sample, table=sample.table.select(recipe.inputs))
     # A risk learned from rows follows the rows' prevalence, which replicates can tilt from the subjects'.
     own_risk = method.gives_risk and not (method.learns and sample.replicated)
     response = "predict_proba" if own_risk else method.response
@@ -48,25 +50,22 @@ def fit_model(recipe: Recipe, sample: Sample, seed: int) -> Fitted:
             best = folds.try_out(params)
         params = best.params
     training = prepare_training(recipe, sample)
-    estimator = fit_estimator(method, params, training, seed)
+    estimator = fit_estimator(method, params, training, seed, final=final)
 
-    # `honest` holds, for each training row, a score from a fit that did not see it.
     centre, spread = 0.0, 1.0
     if folds and own_risk:
-        honest = best.scores
+        by_row = best.scores
     elif folds:
         centre, spread = standardisation(row_scores(estimator, response, training.rows))
-        honest = centre + spread * folds.standardised(best)
+        by_row = centre + spread * folds.standardised(best)
     else:
         own = method.out_of_bag
-        honest = own(estimator, training.rows.X) if own else row_scores(estimator, response, training.rows)
-        centre, spread = standardisation(honest)
-    score = origin.mean(honest)
-    y, score = sample.y[origin.first][~np.isnan(score)], score[~np.isnan(score)]
+        by_row = own(estimator, training.rows.X) if own else row_scores(estimator, response, training.rows)
+        centre, spread = standardisation(by_row)
+    honest = origin.mean(by_row)
+    y, score = sample.y[origin.first][~np.isnan(honest)], honest[~np.isnan(honest)]
     if len(np.unique(y)) < 2:
         raise FitError("No training case, or no training control, has a score, so there can be no cutoff.")
-    calibration = None if own_risk else Calibration.fit(y, (score - centre) / spread, centre, spread)
-    cutoff = youden_cutoff(y, score) if method.cutoff is None else method.cutoff
     model = Model(
         method,
         params,
@@ -74,9 +73,34 @@ def fit_model(recipe: Recipe, sample: Sample, seed: int) -> Fitted:
         training.preprocessor,
         estimator,
         response,
-        calibration,
-        cutoff,
-        recipe.bands,
+        None if own_risk else Calibration.fit(y, (score - centre) / spread, centre, spread),
+        youden_cutoff(y, score) if method.cutoff is None else method.cutoff,
         _trained_on(sample),
+        shift=float(logit(recipe.prevalence) - logit(y.mean())) if recipe.prevalence else 0.0,
     )
-    return Fitted(model, trials, np.asarray(training.rows.X))
+    if recipe.bands:
+        model = replace(model, bands=recipe.bands.limits(y, model.risk(score)))
+    return Fitted(model, trials, honest, final and method.embeds_rows(estimator, np.asarray(training.rows.X)))
+
+
+def _fit_member(recipe: Recipe, sample: Sample, seed: int, final: bool) -> Fitted:
+    if recipe.controls is None:
+        return fit_model(recipe, sample, seed, final=final)
+    own = (sample.y == 1) | np.isin(sample.level, recipe.controls)
+    fitted = fit_model(recipe, sample.rows(own), seed, final=final)
+    honest = fitted.model.score(sample.table, sample.origin)  # honest for the classes that it never saw
+    honest[own[sample.origin.first]] = fitted.honest
+    return replace(fitted, honest=honest)
+
+
+def fit_model(recipe: Recipe, sample: Sample, seed: int, *, final: bool = False) -> Fitted:
+    sample = replace(sample, table=sample.table.select(recipe.inputs))
+    if not recipe.members:
+        return _fit_one(recipe, sample, seed, final)
+    parts = {label: _fit_member(member, sample, seed, final) for label, member in recipe.members.items()}
+    members = {label: part.model for label, part in parts.items()}
+    scores = combined(recipe.method, members, [part.honest for part in parts.values()])
+    subjects = replace(sample.rows(sample.origin.first), table=scores, replicated=False)
+    top = _fit_one(replace(recipe, inputs=scores.names), subjects, seed, final)
+    embeds_rows = any(part.embeds_rows for part in parts.values())
+    return replace(top, model=replace(top.model, members=members), embeds_rows=embeds_rows)

@@ -38,12 +38,22 @@ class InnerFolds:
             prepare(recipe.method, training.preprocessor, sample.table.rows(test))
             for training, test in zip(self._trainings, self._tests, strict=True)
         ]
+        self._latest: dict[int, Estimator] = {}
         self._subjects = [np.unique(sample.origin.index[test]) for test in self._tests]
 
+    def _fit(self, fold: int, params: Params) -> Estimator:
+        method, training = self._method, self._trainings[fold]
+        if method.retune and fold in self._latest:
+            wanted = {**params, **method.unless_final}
+            if (
+                retuned := method.retune(self._latest[fold], wanted, training.rows.X, training.y)
+            ) is not None:
+                return retuned
+        self._latest[fold] = fit_estimator(method, params, training, self._seed)
+        return self._latest[fold]
+
     def try_out(self, params: Params) -> Trial:
-        estimators = [
-            fit_estimator(self._method, params, training, self._seed) for training in self._trainings
-        ]
+        estimators = [self._fit(fold, params) for fold in range(len(self._tests))]
         scores = np.empty(len(self._sample.y))
         for estimator, test, rows in zip(estimators, self._tests, self._held_out, strict=True):
             scores[test] = row_scores(estimator, self._response, rows)

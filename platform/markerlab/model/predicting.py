@@ -26,9 +26,9 @@ def _notes(model: Model, inputs: Inputs) -> list[str]:
     gaps, names = np.isnan(table.values), np.array(table.names)
     for row in np.flatnonzero(gaps.any(axis=1)):
         notes.setdefault(subject[row], {})[f"missing: {listing(names[gaps[row]], 5)}"] = None
-    for name, rows in model.preprocessor.encoder.unseen(table).items():
+    for remark, rows in model.remarks(table).items():
         for index in subject[rows]:
-            notes.setdefault(index, {})[f"{name}: level not seen in training, taken as missing"] = None
+            notes.setdefault(index, {})[remark] = None
     notes |= {index: dict.fromkeys(faults) for index, faults in inputs.faults.items()}
     return ["; ".join(notes.get(index, ())) for index in range(len(inputs.origin.first))]
 

@@ -36,7 +36,7 @@ class Preprocessor:
     @classmethod
     def fit(cls, table: Table, wanted: Preprocessing, log: Sequence[str] = ()) -> tuple[Self, Floats]:
         """The preprocessor, and these rows as it transforms them."""
-        encoder = Encoder.fit(table, wanted.indicators)
+        encoder = Encoder.fit(table, wanted.categories)
         X, numbers, to_log = encoder.transform(table), len(encoder.plain), set(log)
         logged = np.flatnonzero([name in to_log for name in encoder.plain] if log else [])
         if (negative := (X[:, logged] < 0).any(axis=0)).any():
@@ -51,9 +51,10 @@ class Preprocessor:
             shares = np.nansum(indicators, axis=0) / np.maximum((~np.isnan(indicators)).sum(axis=0), 1)
             fill = np.nan_to_num(np.r_[_medians(X[:, :numbers]), shares])
             np.copyto(X, fill, where=np.isnan(X))
-        if wanted.scale == "standard":
-            centre, varies = X.mean(axis=0), X.max(axis=0) > X.min(axis=0)
-            factor = np.divide(1, X.std(axis=0), out=np.zeros(len(centre)), where=varies)
+        if wanted.scale != "none":
+            low, high = X.min(axis=0), X.max(axis=0)
+            centre, spread = (low, high - low) if wanted.scale == "range" else (X.mean(axis=0), X.std(axis=0))
+            factor = np.divide(1, spread, out=np.zeros(len(centre)), where=high > low)
             X -= centre
             X *= factor
         return cls(encoder, logged, floor, fill, centre, factor), X

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from markerlab.fingerprint import fingerprint
 from markerlab.methods.declaration import Dimension, Method, Params
+from markerlab.model.bands import Bands
 from markerlab.planfile import Settings
 
 INNER_FOLDS = 5
@@ -20,19 +20,6 @@ class Search(Settings):
     space: dict[str, Dimension] | None = None
 
 
-class Bands(Settings):
-    """A risk below `low` is low and one above `high` is high; the rest are intermediate."""
-
-    low: float = Field(ge=0, le=1)
-    high: float = Field(ge=0, le=1)
-
-    @model_validator(mode="after")
-    def _ordered(self) -> Self:
-        if self.low > self.high:
-            raise ValueError("`low` is above `high`. Swap them.")
-        return self
-
-
 @dataclass(frozen=True)
 class Recipe:
     method: Method
@@ -41,6 +28,16 @@ class Recipe:
     log: tuple[str, ...] = ()
     search: Search | None = None
     bands: Bands | None = None
+    prevalence: float | None = None
+    members: Mapping[str, "Recipe"] = field(default_factory=dict)
+    """For a model made of models. `inputs` are then all that these need."""
+    controls: tuple[int, ...] | None = None
+    """For a member: the only outcome levels that it is trained against."""
+
+    @property
+    def modules(self) -> list[str]:
+        """Where the methods that it fits are declared."""
+        return sorted({self.method.module, *(module for m in self.members.values() for module in m.modules)})
 
     @property
     def space(self) -> Mapping[str, Dimension]:
@@ -54,11 +51,13 @@ class Recipe:
 
     def estimator_fits(self, repeated_rows: bool) -> int:
         """How many times one model fits its estimator, at most."""
-        if self.search:
-            return 1 + self.search.trials * self.search.folds
-        return 1 + INNER_FOLDS * self.needs_inner_fits(repeated_rows)
+        inner = self.search.trials * self.search.folds if self.search else INNER_FOLDS
+        members = sum(member.estimator_fits(repeated_rows) for member in self.members.values())
+        return 1 + inner * self.needs_inner_fits(repeated_rows) + members
 
     @cached_property
     def fingerprint(self) -> str:
         optional = [part and part.model_dump(mode="json") for part in (self.search, self.bands)]
-        return fingerprint(self.method.name, self.inputs, self.params, self.log, optional)
+        members = [(label, member.fingerprint) for label, member in self.members.items()]
+        settings = self.params, self.log, optional, self.prevalence, self.controls
+        return fingerprint(self.method.name, self.inputs, settings, members)

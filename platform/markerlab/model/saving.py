@@ -11,21 +11,22 @@ from pydantic import TypeAdapter
 from markerlab import __version__
 from markerlab.cohort.contract import Contract
 from markerlab.errors import DataError, FitError, listing
-from markerlab.methods import METHODS
+from markerlab.methods import METHODS, panel
 from markerlab.methods.declaration import Method
 from markerlab.model.calibration import Calibration
 from markerlab.model.encoding import Encoder
 from markerlab.model.model import Model, TrainedOn
 from markerlab.model.preprocessing import Preprocessor
-from markerlab.model.recipe import Bands
 
 FORMAT = 1
 _STEPS = {"logged": int, "floor": float, "fill": float, "centre": float, "factor": float}
 
+_KNOWN = METHODS | {panel.METHOD.name: panel.METHOD}
+
 # Fixed here, and never read from a model folder, so that a folder cannot vouch for itself.
 TRUSTED = sorted(
     name
-    for method in METHODS.values()
+    for method in _KNOWN.values()
     for name in (f"{method.estimator.__module__}.{method.estimator.__name__}", *method.trusted)
 )
 
@@ -50,22 +51,29 @@ def pack(model: Model) -> dict[str, bytes]:
         "response": model.response,
         "cutoff": model.cutoff,
         "calibration": model.calibration and asdict(model.calibration),
-        "bands": model.bands and model.bands.model_dump(),
+        "shift": model.shift,
+        "bands": model.bands,
+        "members": list(model.members),
         "trained_on": asdict(model.trained_on),
         "contract": model.contract.model_dump(mode="json", exclude_defaults=True),
         "inputs": steps.encoder.inputs,
         "levels": steps.encoder.seen,
+        "shares": steps.encoder.shares,
         "preprocessing": {step: getattr(steps, step).tolist() for step in _STEPS},
     }
-    return {"model.json": json.dumps(description, indent=1).encode(), "estimator.skops": estimator}
+    files = {"model.json": json.dumps(description, indent=1).encode(), "estimator.skops": estimator}
+    for number, member in enumerate(model.members.values(), 1):
+        files |= {f"{number}.{name}": content for name, content in pack(member).items()}
+    return files
 
 
-def _model(saved: dict[str, Any], estimator: Any) -> Model:
-    encoder = Encoder(tuple(saved["inputs"]), {name: tuple(seen) for name, seen in saved["levels"].items()})
+def _model(saved: dict[str, Any], estimator: Any, members: dict[str, Model]) -> Model:
+    seen = {name: tuple(levels) for name, levels in saved["levels"].items()}
+    encoder = Encoder(tuple(saved["inputs"]), seen, saved["shares"])
     steps: dict[str, Any] = {
         step: np.array(saved["preprocessing"][step], kind) for step, kind in _STEPS.items()
     }
-    method = METHODS.get(saved["method"]) or Method(saved["method"], type(estimator), "")
+    method = _KNOWN.get(saved["method"]) or Method(saved["method"], type(estimator), "")
     if saved["response"] not in ("predict_proba", method.response):
         raise ValueError("unknown response")
     return Model(
@@ -77,19 +85,24 @@ def _model(saved: dict[str, Any], estimator: Any) -> Model:
         saved["response"],
         saved["calibration"] and Calibration(**saved["calibration"]),
         saved["cutoff"],
-        saved["bands"] and Bands(**saved["bands"]),
         TypeAdapter(TrainedOn).validate_python(saved["trained_on"]),
+        members,
+        saved["shift"],
+        saved["bands"] and tuple(saved["bands"]),
     )
 
 
-def unpack(files: Mapping[str, bytes], place: str) -> Model:
+def unpack(files: Mapping[str, bytes], place: str, prefix: str = "") -> Model:
     import skops.io
 
     try:
-        saved = json.loads(files["model.json"])
+        saved = json.loads(files[f"{prefix}model.json"])
         if saved["format"] > FORMAT:
             raise DataError(f"{place} was saved by Markerlab {saved['markerlab']}. Upgrade to open it.")
-        return _model(saved, skops.io.loads(files["estimator.skops"], trusted=TRUSTED))
+        members = {
+            label: unpack(files, place, f"{prefix}{n}.") for n, label in enumerate(saved["members"], 1)
+        }
+        return _model(saved, skops.io.loads(files[f"{prefix}estimator.skops"], trusted=TRUSTED), members)
     except DataError:
         raise
     except Exception as error:  # a damaged file can fail in any way

@@ -16,7 +16,7 @@ from markerlab.validation.metrics import METRICS
 
 @dataclass(frozen=True)
 class Section:
-    """One analysis of one contrast. `figures` are paths without a suffix."""
+    """One analysis of one contrast; with no `contrast`, of all. `figures` are paths without a suffix."""
 
     contrast: str
     title: str
@@ -69,5 +69,8 @@ def write_report(
         for contrast in manifest["plan"]["contrasts"]
     ]
     path.write_text(
-        environment.get_template("page.html").render(manifest=manifest, contrasts=contrasts), "utf-8"
+        environment.get_template("page.html").render(
+            manifest=manifest, contrasts=contrasts, spanning=[s for s in sections if not s.contrast]
+        ),
+        "utf-8",
     )

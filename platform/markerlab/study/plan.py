@@ -8,8 +8,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, fie
 from markerlab.analyses import ANALYSES
 from markerlab.analyses.analysis import Analysis
 from markerlab.cohort.contract import level_key
+from markerlab.cohort.source import DataFile
 from markerlab.errors import Place, PlanError, suggest
-from markerlab.model.recipe import Bands, Search
+from markerlab.model.bands import Bands
+from markerlab.model.recipe import Search
 from markerlab.planfile import Settings, Several, Value, any_of
 from markerlab.registry.gates import Gate
 from markerlab.validation import DESIGNS
@@ -39,11 +41,6 @@ def _keyed(given: Any) -> Any:
 Name = Annotated[str, AfterValidator(_name)]
 
 
-class DataFile(Settings):
-    path: str
-    site: str | None = None
-
-
 class Contrast(Settings):
     case: Several[str] = Field(min_length=1)
     control: Several[str] = Field(min_length=1)
@@ -60,6 +57,10 @@ class MethodPlan(Settings):
     params: dict[str, Value] = Field(default_factory=dict)
     features: Several[str] | None = Field(None, min_length=1)
     log: bool | Several[str] = False
+    members: Several[str] | None = Field(None, min_length=1)
+    equations: dict[Name, Several[str]] | None = Field(None, min_length=2)
+    prevalence: float | None = Field(None, gt=0, lt=1)
+    bands: Bands | None = None
     search: Annotated[Search | None, BeforeValidator(lambda given: given or {})] = None
 
 
@@ -82,6 +83,7 @@ class Study(Settings):
     compare_to: str | None = None
     validation: dict[str, SerializeAsAny[Design]] = Field(min_length=1)
     primary: Primary = Primary()
+    prevalence: float | None = Field(None, gt=0, lt=1)
     bands: Bands | None = None
     analyses: dict[str, SerializeAsAny[Analysis]] = Field(default_factory=dict)
     gates: tuple[Gate, ...] = ()

@@ -1,15 +1,16 @@
 """A method's entry in the plan, checked against the cohort and turned into a recipe."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from markerlab.cohort.cohort import Cohort
-from markerlab.cohort.contract import matching
-from markerlab.errors import Place, PlanError, suggest
-from markerlab.methods import METHODS
+from markerlab.cohort.contract import level_key, matching
+from markerlab.errors import Place, PlanError, suggest, under
+from markerlab.methods import METHODS, panel
 from markerlab.methods.declaration import Method, Params
 from markerlab.methods.external import by_import_path
-from markerlab.model.recipe import Bands, Recipe
-from markerlab.study.plan import MethodPlan
+from markerlab.model.recipe import Recipe
+from markerlab.study.plan import MethodPlan, Study
 
 
 def _method(name: str) -> Method:
@@ -77,14 +78,22 @@ def _inputs(method: Method, plan: MethodPlan, params: Params, cohort: Cohort) ->
     return named
 
 
-def make_recipe(label: str, plan: MethodPlan, cohort: Cohort, bands: Bands | None) -> Recipe:
-    method = _method(plan.use or label)
+def outcome_levels(wanted: Sequence[str], cohort: Cohort, at: Place) -> list[int]:
+    levels = cohort.contract.outcome.levels
+    known = [level_key(level) for level in levels]
+    for level in wanted:
+        if level_key(level) not in known:
+            raise PlanError(f"The contract's outcome has no level '{level}'. {suggest(level, levels)}", at)
+    return [known.index(level_key(level)) for level in wanted]
+
+
+def _recipe(method: Method, plan: MethodPlan, cohort: Cohort) -> Recipe:
     inputs = _inputs(method, plan, _all_params(method, plan), cohort)
     if plan.log and method.gives_risk and not method.learns:
         raise PlanError(f"{method.name} is a fixed formula on raw values. Remove `log`.", ("log",))
     log = set(inputs * plan.log if isinstance(plan.log, bool) else _columns(plan.log, cohort, ("log",)))
     numbers = tuple(name for name in inputs if name in log and name not in cohort.table.levels)
-    recipe = Recipe(method, inputs, plan.params, numbers, plan.search, bands)
+    recipe = Recipe(method, inputs, plan.params, numbers, plan.search)
     if plan.search and not recipe.space:
         raise PlanError(
             f"{method.name} has nothing to search. Give a `space`, or remove `search`.", ("search",)
@@ -92,3 +101,47 @@ def make_recipe(label: str, plan: MethodPlan, cohort: Cohort, bands: Bands | Non
     for name in recipe.space.keys() & plan.params.keys():
         raise PlanError(f"'{name}' is both fixed and searched. Remove it from one.", ("params", name))
     return recipe
+
+
+def _panel(recipe: Recipe, equations: Mapping[str, Sequence[str]], cohort: Cohort) -> Recipe:
+    members = {
+        name: replace(recipe, controls=tuple(outcome_levels(controls, cohort, ("equations", name))))
+        for name, controls in equations.items()
+    }
+    return Recipe(panel.METHOD, recipe.inputs, members=members)
+
+
+def _stack(recipe: Recipe, plan: MethodPlan, others: Mapping[str, Recipe], cohort: Cohort) -> Recipe:
+    for key in ("features", "log", "equations"):
+        if getattr(plan, key):
+            raise PlanError(f"An ensemble's inputs are its members. Remove `{key}`.", (key,))
+    usable = {label: other for label, other in others.items() if set(other.inputs) <= set(cohort.features)}
+    for label in plan.members or ():
+        if label not in usable:
+            problem = f"'{label}' is not another method of this study that uses features alone."
+            raise PlanError(f"{problem} {suggest(label, usable)}", ("members",))
+    members = {label: usable[label] for label in plan.members or usable}
+    if len(members) < 2:
+        raise PlanError("An ensemble needs two other methods to stack. Add them, or remove it.")
+    needed = {name for member in members.values() for name in member.inputs}
+    return replace(recipe, inputs=tuple(name for name in cohort.features if name in needed), members=members)
+
+
+def make_recipes(study: Study, cohort: Cohort) -> dict[str, Recipe]:
+    own: dict[str, Recipe] = {}
+    for label, plan in study.methods.items():
+        with under("methods", label):
+            own[label] = recipe = _recipe(_method(plan.use or label), plan, cohort)
+            if plan.members and not recipe.method.combines:
+                raise PlanError("Only an ensemble has `members`. Remove them.", ("members",))
+            if plan.equations and not recipe.method.combines:
+                own[label] = _panel(recipe, plan.equations, cohort)
+    singles = {label: recipe for label, recipe in own.items() if recipe.members or not recipe.method.combines}
+    recipes = {}
+    for label, plan in study.methods.items():
+        with under("methods", label):
+            recipe = singles.get(label) or _stack(own[label], plan, singles, cohort)
+        recipes[label] = replace(
+            recipe, bands=plan.bands or study.bands, prevalence=plan.prevalence or study.prevalence
+        )
+    return recipes

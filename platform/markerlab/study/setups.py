@@ -1,31 +1,19 @@
 """Each contrast's sample and splits, settled before any fit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from markerlab.analyses.evidence import Setup
 from markerlab.cohort.cohort import Cohort, Sample
-from markerlab.cohort.contract import level_key
 from markerlab.engine.task import Split
-from markerlab.errors import PlanError, suggest, under
+from markerlab.errors import PlanError, under
 from markerlab.fingerprint import derive_seed
 from markerlab.model.recipe import Recipe
 from markerlab.study.plan import Study
-from markerlab.study.recipes import make_recipe
+from markerlab.study.recipes import make_recipes, outcome_levels
 from markerlab.validation.design import Layout, shortage
 from markerlab.validation.metrics import METRICS
-
-
-def _levels(wanted: Sequence[str], cohort: Cohort, key: str) -> list[int]:
-    levels = cohort.contract.outcome.levels
-    known = [level_key(level) for level in levels]
-    for level in wanted:
-        if level_key(level) not in known:
-            raise PlanError(
-                f"The contract's outcome has no level '{level}'. {suggest(level, levels)}", (key,)
-            )
-    return [known.index(level_key(level)) for level in wanted]
 
 
 def _final(study: Study, sample: Sample, contrast: str) -> Split:
@@ -56,7 +44,8 @@ def _setup(study: Study, contrast: str, cohort: Cohort, recipes: Mapping[str, Re
     levels = study.contrasts[contrast]
     with under("contrasts", contrast):
         sample = cohort.sample(
-            _levels(levels.case, cohort, "case"), _levels(levels.control, cohort, "control")
+            outcome_levels(levels.case, cohort, ("case",)),
+            outcome_levels(levels.control, cohort, ("control",)),
         )
     final = _final(study, sample, contrast)
     return Setup(
@@ -79,8 +68,5 @@ def make_setups(study: Study, cohort: Cohort) -> list[Setup]:
         raise PlanError(
             f"{primary.name} gives no {study.primary.metric} here. Use `auc`.", ("primary", "metric")
         )
-    recipes = {}
-    for label, plan in study.methods.items():
-        with under("methods", label):
-            recipes[label] = make_recipe(label, plan, cohort, study.bands)
+    recipes = make_recipes(study, cohort)
     return [_setup(study, contrast, cohort, recipes) for contrast in study.contrasts]

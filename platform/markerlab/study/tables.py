@@ -101,11 +101,12 @@ def features(evidence: Evidence) -> pd.DataFrame:
             fit.selected for split, fit in fits.items() if fit.selected is not None and not split.final
         ]
         chosen = Counter(name for selected in selections for name in selected)
-        for rank, name in enumerate(
-            sorted(weights, key=lambda name: (-abs(weights[name]), -chosen[name])), 1
-        ):
+        details = fits[evidence.setup.final].details
+        own = dict(zip(details["feature"], details["rank"], strict=True)) if "rank" in details else {}
+        order = sorted(weights, key=lambda name: (own.get(name), -abs(weights[name]), -chosen[name]))
+        for rank, name in enumerate(order, 1):
             frequency = chosen[name] / len(selections) if selections else np.nan
-            rows.append((method, name, rank if weights[name] else None, weights[name], frequency))
+            rows.append((method, name, rank if own or weights[name] else None, weights[name], frequency))
     return pd.DataFrame(rows, columns=FEATURE_COLUMNS).astype({"rank": "Int64"})
 
 

@@ -46,6 +46,7 @@ def write_tables_and_figures(folder: Path, work: Sequence[Work], analyses: Seque
     evidence = [one.evidence() for one in work]
     parts: dict[str, list[pd.DataFrame]] = {}
     sections = []
+    made_by: dict[str, set[str]] = {}
     for done, shown in zip(work, evidence, strict=True):
         contrast = done.setup.contrast
         made = {name: make(shown) for name, make in _STANDARD.items()}
@@ -55,6 +56,7 @@ def write_tables_and_figures(folder: Path, work: Sequence[Work], analyses: Seque
                 analysis.draw(own, canvas)
                 printed = [own[name] for name in analysis.shown if name in own]
                 sections.append(Section(contrast, analysis.title, analysis.caption, printed, canvas.drawn))
+                made_by.setdefault(analysis.name, set()).update(own)
                 made |= {f"tables/{name}": table for name, table in own.items()}
         for name, table in made.items():
             parts.setdefault(name, []).append(_of_contrast(table, contrast))
@@ -62,6 +64,13 @@ def write_tables_and_figures(folder: Path, work: Sequence[Work], analyses: Seque
         name: pd.concat([p for p in pieces if len(p)] or pieces, ignore_index=True)
         for name, pieces in parts.items()
     }
+    for analysis in analyses if len(work) > 1 else ():
+        canvas = Canvas(folder / "figures", list(work[0].setup.recipes))
+        own = {name: whole[f"tables/{name}"] for name in made_by.get(analysis.name, ())}
+        if own and ((spanning := analysis.across(own, canvas)) or canvas.drawn):
+            printed = [spanning[name] for name in analysis.shown if name in spanning]
+            sections.append(Section("", analysis.title, analysis.caption, printed, canvas.drawn))
+            whole |= {f"tables/{name}": table for name, table in spanning.items()}
     (folder / "tables").mkdir()
     for name, table in whole.items():
         write_csv(table, folder / f"{name}.csv")

@@ -1,0 +1,8 @@
+"""An entry of a study's `data`."""
+
+from markerlab.planfile import Settings
+
+
+class DataFile(Settings):
+    path: str
+    site: str | None = None
