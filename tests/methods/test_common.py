@@ -21,6 +21,7 @@ PARAMS = {
     "mayo": {"age": "m1", "diameter_mm": "m0", **NO_RISK_FACTORS},
     "column": {"column": "m0"},
     "forest": {"n_estimators": 30},
+    "boot_svm_rfe": {"n_bootstraps": 10, "n_decoys": 2},
     "boosting": {"max_iter": 30},
 }
 # Settings for scikit-learn's checks, whose arrays have no names, where they differ from those above.

@@ -1,6 +1,18 @@
 """The methods: scikit-learn estimators, each with a declaration of what it needs from a study."""
 
-from markerlab.methods import boosting, column, ensemble, forest, linear, logistic, mayo, svm, wda
+from markerlab.methods import (
+    boosting,
+    boot_svm_rfe,
+    column,
+    ensemble,
+    forest,
+    linear,
+    logistic,
+    mayo,
+    svm,
+    wda,
+)
+from markerlab.methods.boot_svm_rfe import BootSVMRFE
 from markerlab.methods.column import ExistingTest
 from markerlab.methods.declaration import Method
 from markerlab.methods.logistic import Logistic
@@ -11,6 +23,7 @@ METHODS: dict[str, Method] = {
     module.METHOD.name: module.METHOD
     for module in (
         wda,
+        boot_svm_rfe,
         mayo,
         column,
         logistic,
@@ -22,4 +35,4 @@ METHODS: dict[str, Method] = {
     )
 }
 
-__all__ = ["METHODS", "WDA", "ExistingTest", "Logistic", "Mayo", "Method"]
+__all__ = ["METHODS", "WDA", "BootSVMRFE", "ExistingTest", "Logistic", "Mayo", "Method"]

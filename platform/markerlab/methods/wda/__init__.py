@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from markerlab.arrays import Flags, Floats
 from markerlab.errors import FitError
 from markerlab.methods.binary import BinaryClassifier, weighted_sum
-from markerlab.methods.declaration import Method, Preprocessing, between
+from markerlab.methods.declaration import Preprocessing, between
+from markerlab.methods.selecting import Selecting
 from markerlab.methods.wda.kernel import aucs, cutoffs
 from markerlab.stats.discrimination import youden_cutoff
 
@@ -26,7 +27,7 @@ class WDA(BinaryClassifier):
 
     Features are kept if their AUC, in the better direction, exceeds `min_auc`: at most `max_features`.
     After `fit`, `features_` holds their positions, best first, with `signs_`, `cutoffs_` and `weights_`.
-    A missing value adds nothing.
+    `ranking_` orders all features by AUC, 1 being best. A missing value adds nothing.
     """
 
     _allows_gaps = True
@@ -43,7 +44,9 @@ class WDA(BinaryClassifier):
             )
         cases, controls = _sorted_by_feature(values[case]), _sorted_by_feature(values[~case])
         self.auc_, oriented = aucs(cases, controls)
-        best = np.argsort(-oriented, kind="stable")[: self.max_features]
+        order = np.argsort(-oriented, kind="stable")
+        self.ranking_, best = np.empty_like(order), order[: self.max_features]
+        self.ranking_[order] = np.arange(1, len(order) + 1)
         self.features_ = kept = best[oriented[best] > self.min_auc]
         self.signs_ = np.where(self.auc_[kept] >= 0.5, 1.0, -1.0)
         self.weights_ = oriented[kept] - WEIGHT_ORIGIN
@@ -72,7 +75,13 @@ class WDA(BinaryClassifier):
         return np.isin(np.arange(self.n_features_in_), self.features_)
 
 
-METHOD = Method(
+def _details(wda: WDA) -> dict[str, Floats]:
+    columns = np.full((3, wda.n_features_in_), np.nan)
+    columns[:, wda.features_] = wda.signs_, wda.cutoffs_, wda.weights_
+    return dict(zip(("sign", "cutoff", "weight"), columns, strict=True))
+
+
+METHOD = Selecting(
     "wda",
     WDA,
     __name__,
@@ -81,5 +90,8 @@ METHOD = Method(
     response="score_samples",
     weights=WDA.signed_weights,
     selected=WDA.get_support,
+    ranking=lambda wda: wda.ranking_,
+    details=_details,
+    whole_panel=lambda size: {"max_features": size, "min_auc": WEIGHT_ORIGIN},
     notes=lambda wda: [] if len(wda.features_) else ["no feature qualified, so the score is constant"],
 )
