@@ -1,7 +1,8 @@
 # UCI Heart Disease: one file per hospital, with no header and no ids. Source and credit: docs/data.md.
 name: heart_4sites
 version: 1
-header: [age, sex, cp, trestbps, chol, fbs, restecg, thalach, exang, oldpeak, slope, ca, thal, num]
+layout:
+  header: [age, sex, cp, trestbps, chol, fbs, restecg, thalach, exang, oldpeak, slope, ca, thal, num]
 outcome: {column: num, levels: [0, 1, 2, 3, 4]}  # 0 is no disease
 missing: ["", "?"]
 columns:

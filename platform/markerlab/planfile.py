@@ -15,7 +15,7 @@ from markerlab.errors import Place, PlanError, suggest
 
 MAX_BYTES = 20_000_000
 MAX_DEPTH = 32
-MAX_ENTRIES = 2_000_000
+MAX_ENTRIES = 1_000_000
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -69,14 +69,28 @@ def any_of(title: str, kinds: Mapping[str, type[Settings]]) -> type[Settings]:
     return create_model(title, __base__=Settings, **fields)
 
 
+def _check_depth(path: Path, content: bytes | str) -> None:
+    """Building the tree recurses in C, where deep nesting would be a crash and not an error."""
+    depth = 0
+    for count, event in enumerate(yaml.parse(content, _LOADER)):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH or count > MAX_ENTRIES:
+            raise PlanError(
+                f"{path} passes {MAX_DEPTH} levels of nesting or {MAX_ENTRIES:,} entries. Simplify it."
+            )
+
+
 class PlanFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, text: str | None = None) -> None:
+        """With `text`, the path only names it in messages."""
         self.path = path
         self._lines: dict[Place, int] = {}
         try:
-            if path.stat().st_size > MAX_BYTES:
+            if text is None and path.stat().st_size > MAX_BYTES:
                 raise PlanError(f"{path} is over {MAX_BYTES:,} bytes. Describe many columns with `groups`.")
-            root = yaml.compose(path.read_bytes(), _LOADER)
+            content = path.read_bytes() if text is None else text
+            _check_depth(path, content)
+            root = yaml.compose(content, _LOADER)
         except OSError as error:
             raise PlanError(f"{path}: {error.strerror}. Check the path.") from error
         except yaml.MarkedYAMLError as error:

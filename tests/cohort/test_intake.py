@@ -44,7 +44,7 @@ def test_a_blank_outcome_is_left_out_and_counted():
 @pytest.mark.parametrize(
     ("text", "code", "place"),
     [
-        (HEADER + "1,A,no,50,1\n\n2,A,no,<LOD,1\n", "not_a_number", "column 'age', row 4"),
+        (HEADER + "1,A,no,50,1\n\n2,A,no,high,1\n", "not_a_number", "column 'age', row 4"),
         (HEADER + "1,A,no,50,1\n2,A,no,inf,1\n", "not_a_number", "column 'age', row 3"),
         (HEADER + "1,A,no,5,1\n", "below_min", "column 'age', row 2"),
         (HEADER + "1,A,no,500,1\n", "above_max", "column 'age', row 2"),
@@ -52,10 +52,9 @@ def test_a_blank_outcome_is_left_out_and_counted():
         (HEADER + "1,A,no,50,\n", "too_many_missing", "column 'smoking'"),
         (HEADER + "1,A,no,,1\n2,A,no,,1\n3,A,no,50,1\n", "too_many_missing", "column 'age'"),
         (HEADER + ",A,no,50,1\n", "blank_key", "column 'id', row 2"),
-        (HEADER + "1,A,no,50,1\n1,A,yes,51,1\n", "two_outcomes", "rows 2, 3"),
+        (HEADER + "1,A,no,50,1\n1,A,yes,51,1\n", "two_outcomes", "rows 2 ('no'), 3 ('yes')"),
         (HEADER, "no_rows", "site.csv"),
         ("id,site,y,age\n1,A,no,50\n", "absent_column", "column 'smoking'"),
-        ("id,site,y,age,smoking,x\n1,A,no,50,1,1\n", "unknown_column", "column 'x'"),
     ],
 )
 def test_each_breach_is_found_in_its_place_and_fails_great_expectations(text, code, place):
@@ -81,7 +80,7 @@ def test_a_row_with_too_many_cells_is_named():
 @pytest.mark.parametrize("first", ["", HEADER])
 def test_a_contract_can_name_the_columns_of_a_file_without_a_header(first):
     cohort = intake(
-        first + "1,A,no,50,1\n2,A,no,60,1\n", CONTRACT + "header: [id, site, y, age, smoking]"
+        first + "1,A,no,50,1\n2,A,no,60,1\n", CONTRACT + "layout: {header: [id, site, y, age, smoking]}"
     ).cohort
     assert list(cohort.table.column("age")) == [50, 60]
 

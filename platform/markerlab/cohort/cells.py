@@ -1,105 +1,114 @@
-"""A contract's cell rules, evaluated once for checking, training and scoring alike."""
+"""Cells of text as numbers and levels."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import contextlib
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from markerlab.arrays import Flags, Floats
-from markerlab.cohort.contract import Column, level_key
-from markerlab.cohort.findings import Finding
-from markerlab.cohort.sheet import Sheet
-from markerlab.cohort.table import Table
-from markerlab.errors import listing
+from markerlab.cohort.identity import codes_of
+from markerlab.cohort.rules import Detection
+from markerlab.cohort.sheet.text import NOTHING, trimmed
+from markerlab.cohort.spelling import level_key, name_key
 
-Breach = tuple[str, Flags, str, str]
-_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_PLAIN = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$"
+_GROUPED = r"[-+]?[1-9][0-9]{0,2}(?P<gap>[,. '\u2019])[0-9]{3}((?P=gap)[0-9]{3})*((?!(?P=gap))[.,][0-9]+)?"
+_EITHER = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+_SHARE = {"half": 0.5, "root2": 2**-0.5, "limit": 1.0, "zero": 0.0}
 
 
-def parse_numbers(cells: pa.ChunkedArray, missing: Sequence[str]) -> tuple[Floats, Flags]:
+def read_number(text: str, decimal: str | None = None) -> float:
+    """NaN unless it can mean only one number: `12,5` can, and `1,234` cannot until `decimal` is known."""
+    if any(unicodedata.category(mark) == "No" for mark in text):  # 10² is not 102
+        return np.nan
+    text = unicodedata.normalize("NFKC", text).replace("\u2212", "-").strip()
+    if re.fullmatch(_EITHER, text):
+        if text[-4] != (decimal or "."):
+            return float(text.replace(",", "")) if decimal == "." else np.nan
+    elif grouped := re.fullmatch(_GROUPED, text):
+        text = text.replace(grouped["gap"], "")
+    text = text.replace(",", ".")
+    return float(text) if re.match(_PLAIN, text) else np.nan
+
+
+@lru_cache(256)
+def _codes(missing: tuple[str, ...]) -> tuple[pa.Array, Floats]:
+    """The missing codes that are words, and those that are numbers."""
+    words = [code for code in missing if code and not re.match(_PLAIN, code)]
+    return pa.array(words, pa.string()), np.array([float(c) for c in missing if re.match(_PLAIN, c)])
+
+
+def _spelled(cells: pa.ChunkedArray, missing: Sequence[str], decimal: str | None) -> tuple[Floats, Flags]:
+    """The slow way, for cells that are not all plain numbers."""
+    cells = plain = trimmed(cells)
+    if decimal == ",":
+        plain = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
+    numbers = pc.if_else(pc.match_substring_regex(plain, _PLAIN), plain, NOTHING).cast(pa.float64())
+    values, absent = np.array(numbers.to_numpy()), np.zeros(len(cells), dtype=bool)
+    rest = np.isnan(values)
+    codes, labels = codes_of(cells.filter(rest))
+    words, texts = {"", *map(name_key, missing)}, labels.to_pylist()
+    absent[rest] = np.array([name_key(text) in words for text in texts], dtype=bool)[codes]
+    values[rest] = np.array([read_number(text, decimal) for text in texts])[codes]
+    values[absent] = np.nan
+    return values, absent
+
+
+def parse_numbers(
+    cells: pa.ChunkedArray, missing: Sequence[str], decimal: str | None = None
+) -> tuple[Floats, Flags]:
     """The numbers, and which cells are neither a number nor a missing code."""
-    absent = pc.is_in(cells, pa.array(["", *missing]))
-    cells = pc.if_else(absent, None, cells)
-    try:
-        numbers = cells.cast(pa.float64())
-    except pa.ArrowInvalid:
-        numbers = pc.if_else(pc.match_substring_regex(cells, _NUMBER), cells, None).cast(pa.float64())
-    values = np.array(numbers.to_numpy(), dtype=float)
-    finite = np.isfinite(values)
-    codes = [float(code) for code in missing if pc.match_substring_regex(code, _NUMBER).as_py()]
-    values[~finite | np.isin(values, codes)] = np.nan
-    return values, ~finite & ~absent.to_numpy()
+    words, numbers = _codes(tuple(missing))
+    values = None
+    if decimal != ",":
+        known = pc.if_else(pc.is_in(cells, words), NOTHING, cells) if len(words) else cells
+        with contextlib.suppress(pa.ArrowInvalid):
+            values, absent = np.array(known.cast(pa.float64()).to_numpy()), known.is_null().to_numpy()
+    if values is None:
+        values, absent = _spelled(cells, missing, decimal)
+    unreadable = ~(np.isfinite(values) | absent)
+    values[unreadable | np.isin(values, numbers) if len(numbers) else unreadable] = np.nan
+    return values, unreadable
+
+
+def parse_censored(
+    cells: pa.ChunkedArray, detection: Detection | None, limit: float, decimal: str | None
+) -> tuple[Floats, Flags]:
+    """What stands in for each cell, and which cells speak of a limit. `>1000` reads as 1000."""
+    codes, labels = codes_of(trimmed(cells))
+    words = {name_key(code).replace(" ", "") for code in (detection or Detection()).codes}
+    values, speaks = np.full(len(labels), np.nan), np.zeros(len(labels), dtype=bool)
+    for n, label in enumerate(labels.to_pylist()):
+        stated, coded = re.match(r"([<>≤≥])=?(.+)", label), name_key(label).replace(" ", "") in words
+        speaks[n] = bool(stated) or coded
+        if detection and coded:
+            values[n] = 0 if detection.use == "zero" else limit * _SHARE[detection.use]
+        elif detection and stated:
+            values[n] = read_number(stated[2], decimal) * (_SHARE[detection.use] if stated[1] in "<≤" else 1)
+    return np.where(np.isfinite(values), values, np.nan)[codes], speaks[codes]
 
 
 def parse_levels(
-    cells: pa.ChunkedArray, levels: Sequence[str], missing: Sequence[str]
-) -> tuple[Floats, Flags]:
-    """Each cell's position among the levels, and which cells are neither a level nor a missing code."""
+    cells: pa.ChunkedArray, levels: Sequence[str] | None, missing: Sequence[str]
+) -> tuple[Floats, Flags, tuple[str, ...]]:
+    """Each cell's position among the levels; which cells are neither a level nor missing; the levels.
+
+    Without `levels`, they are those that the cells hold.
+    """
+    codes, distinct = codes_of(cells)
+    labels = [(label or "").strip() for label in distinct.to_pylist()]
     known: dict[str, float] = dict.fromkeys(map(level_key, ["", *missing]), np.nan)
+    levels = levels or distinct_levels([label for label in labels if level_key(label) not in known])
     known |= {level_key(level): position for position, level in enumerate(levels)}
-    distinct = pc.unique(cells)
-    lookup = np.array([known.get(level_key(label), -1) for label in distinct.to_pylist()], dtype=float)
-    values = lookup[pc.index_in(cells, distinct).to_numpy()]
-    return np.where(values < 0, np.nan, values), values < 0
+    lookup = np.array([known.get(level_key(label), -1) for label in labels], dtype=float)
+    return np.where(lookup < 0, np.nan, lookup)[codes], (lookup < 0)[codes], tuple(levels)
 
 
-def levels_in(sheets: Sequence[Sheet], name: str, missing: Sequence[str]) -> tuple[str, ...]:
-    """The levels that a column holds, for a category that does not list its own."""
-    labels = {
-        label for sheet in sheets if name in sheet for label in pc.unique(sheet.cells([name])).to_pylist()
-    }
+def distinct_levels(labels: Sequence[str]) -> tuple[str, ...]:
     spelling = {level_key(label): label for label in sorted(labels, reverse=True)}
-    return tuple(spelling[key] for key in sorted(spelling.keys() - set(map(level_key, ["", *missing]))))
-
-
-def _parse(
-    cells: pa.ChunkedArray, rule: Column, levels: Sequence[str], missing: Sequence[str]
-) -> tuple[Floats, list[Breach]]:
-    or_code = "or list it under `missing` in the contract if it means 'not known'"
-    if rule.type == "category":
-        values, unknown = parse_levels(cells, levels, missing)
-        return values, [("unknown_level", unknown, f"not one of {listing(levels)}", f"Correct it, {or_code}")]
-    values, unreadable = parse_numbers(cells, missing)
-    breaches = [("not_a_number", unreadable, "not a number", f"Enter a number, {or_code}")]
-    remedy = f"Check the value and its unit{f' ({rule.unit})' if rule.unit else ''}, {or_code}"
-    if rule.min is not None:
-        breaches.append(("below_min", values < rule.min, f"below the minimum of {rule.min:g}", remedy))
-    if rule.max is not None:
-        breaches.append(("above_max", values > rule.max, f"above the maximum of {rule.max:g}", remedy))
-    return values, breaches
-
-
-def _findings(sheet: Sheet, names: Sequence[str], breach: Breach) -> Iterator[Finding]:
-    code, broken, rule, remedy = breach
-    broken = broken.reshape(len(names), -1)
-    for position in np.flatnonzero(broken.any(axis=1)).tolist():
-        name, rows = names[position], broken[position]
-        cells = sheet.cells([name]).filter(rows).to_pylist()
-        yield Finding(code, sheet.name, name, rule, remedy, sheet.rows[rows].tolist(), cells)
-
-
-def apply_rules(
-    sheets: Sequence[Sheet], rules: Mapping[str, Column], missing: Sequence[str]
-) -> tuple[Table, list[Finding]]:
-    """The sheets' rows as one table. A column that a sheet lacks is missing there."""
-    levels = {
-        name: rule.levels or levels_in(sheets, name, [*missing, *rule.missing])
-        for name, rule in rules.items()
-        if rule.type == "category"
-    }
-    table = Table(np.full((sum(len(s.rows) for s in sheets), len(rules)), np.nan), tuple(rules), levels)
-    # Columns under one rule are parsed as one long array, so width costs no more than height.
-    alike: dict[tuple[Column, tuple[str, ...]], list[str]] = {}
-    for name, rule in rules.items():
-        alike.setdefault((rule, levels.get(name, ())), []).append(name)
-    findings: list[Finding] = []
-    start = 0
-    for sheet in sheets:
-        block = table.values[start : (start := start + len(sheet.rows))]
-        for (rule, own_levels), wanted in alike.items():
-            if len(block) and (names := [name for name in wanted if name in sheet]):
-                values, breaches = _parse(sheet.cells(names), rule, own_levels, [*missing, *rule.missing])
-                block[:, [table.position[name] for name in names]] = values.reshape(len(names), -1).T
-                findings += [found for breach in breaches for found in _findings(sheet, names, breach)]
-    return table, findings
+    return tuple(spelling[key] for key in sorted(spelling))

@@ -1,26 +1,28 @@
-"""A first contract, drafted from what the files hold."""
+"""What the files suggest of each column, for a first contract."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from markerlab.cohort.cells import levels_in, parse_numbers
-from markerlab.cohort.contract import level_key, matching
-from markerlab.cohort.sheet import Sheet, read_sheet
+from markerlab.arrays import Floats
+from markerlab.cohort.cells import parse_censored, parse_levels, parse_numbers
+from markerlab.cohort.rules import Detection
+from markerlab.cohort.sheet import Sheet
+from markerlab.cohort.sheet.grid import UNNAMED
+from markerlab.cohort.spelling import level_key, matching, name_key
 from markerlab.errors import PlanError, suggest
-from markerlab.planfile import flow
 
 MISSING_CODES = ("NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "#N/A", "?", ".")
 MAX_LEVELS = 20
-MAX_LISTED = 60
-_ID = re.compile(r"(?i:(^|[\W_])(id|idx|index|subject|patient)$|^$)|[a-z]I[Dd]$")
+_ID = re.compile(rf"(?i:(^|[\W_])(id|idx|index|subject|patient|mrn)$|^({UNNAMED}:? \d+|sample)$)|[a-z]I[Dd]$")
+_NO_SUBJECT = re.compile(r"(pooled )?qc( pool)?|quality control|pool(ed)?|blank")
+_PYRADIOMICS = "diagnostics_*"
 
 
 @dataclass(frozen=True)
@@ -34,60 +36,84 @@ class Roles:
     subject: str | None = None
     ignore: Sequence[str] = ()
 
+    @property
+    def keys(self) -> dict[str, str]:
+        given = {"--outcome": self.outcome, "--site": self.site, "--subject": self.subject}
+        return {option: column for option, column in given.items() if column}
 
-def _rule(sheets: Sequence[Sheet], name: str, missing: Sequence[str]) -> dict[str, Any] | None:
-    """None for text that is no measurement."""
-    parsed = [parse_numbers(sheet.cells([name]), missing) for sheet in sheets if name in sheet]
+
+@dataclass
+class Draft:
+    """`ignored` and `annotated` give the reason for each column. `not_subjects` are outcome levels."""
+
+    roles: Roles
+    missing: list[str]
+    levels: tuple[str, ...]
+    not_subjects: list[str]
+    subject: str | None = None
+    rules: dict[str, dict[str, Any]] = field(default_factory=dict)
+    ignored: dict[str, str] = field(default_factory=dict)
+    annotated: dict[str, str] = field(default_factory=dict)
+
+
+def _levels(sheets: Sequence[Sheet], name: str, missing: Sequence[str]) -> tuple[str, ...]:
+    chunks = [chunk for sheet in sheets if name in sheet for chunk in sheet.column(name).chunks]
+    return parse_levels(pa.chunked_array(chunks, pa.string()), None, missing)[2]
+
+
+def _counts_rows(values: Floats) -> bool:
+    """Whole numbers that only rise, or that are 1 to n in any order."""
+    if len(values) < 10 or not (values == np.round(values)).all():
+        return False
+    return bool((np.diff(values) > 0).all() or (np.diff(np.sort(values)) == 1).all())
+
+
+def _rule(sheets: Sequence[Sheet], name: str, missing: Sequence[str]) -> dict[str, Any] | str:
+    """A rule, or the reason why the column is no measurement."""
+    if _ID.search(name):
+        return "an id"
+    holders = [sheet for sheet in sheets if name in sheet]
+    parsed = [parse_numbers(sheet.column(name), missing, sheet.decimal) for sheet in holders]
+    if all(_counts_rows(values) for values, _ in parsed):
+        return "a row number"
     given = [int((~np.isnan(values) | text).sum()) for values, text in parsed]
     rule: dict[str, Any] = {"type": "number"}
+    words = 0
+    for sheet, (_, text) in zip(holders, parsed, strict=True):
+        if text.any():
+            stated, censored = parse_censored(
+                sheet.column(name).filter(text), Detection(), np.nan, sheet.decimal
+            )
+            words += int((~censored).sum())
+            if not np.isnan(stated).all():
+                rule["detection"] = {"use": "half"}
     # A few stray words in a column of numbers are mistakes for `check` to find, not levels.
-    if 2 * sum(int(text.sum()) for _, text in parsed) > sum(given):
-        levels = levels_in(sheets, name, missing)
+    if 2 * words > sum(given) or (words and all(np.isnan(values).all() for values, _ in parsed)):
+        levels = _levels(sheets, name, missing)
         if len(levels) > min(MAX_LEVELS, sum(given) / 2):
-            return None
+            return "an id, a date or free text"
         rule = {"type": "category", "levels": list(levels)}
-    return rule if len(parsed) == len(sheets) and all(given) else rule | {"required": False}
+    return rule if len(holders) == len(sheets) and all(given) else rule | {"required": False}
 
 
-def _could_be_subject(sheets: Sequence[Sheet], name: str, outcome: str, missing: Sequence[str]) -> bool:
-    if not all(name in sheet for sheet in sheets):
-        return False
-    rows = [
-        (number, id_, level_key(level))
-        for number, sheet in enumerate(sheets)
-        for id_, level in zip(
-            sheet.cells([name]).to_pylist(), sheet.cells([outcome]).to_pylist(), strict=True
+def _subjects(sheets: Sequence[Sheet], name: str, outcome: str, missing: Sequence[str]) -> int:
+    """How many subjects the column would make, or 0 if it cannot be their id."""
+    count = 0
+    for sheet in sheets:
+        if name not in sheet:
+            return 0
+        level = parse_levels(sheet.column(outcome), None, missing)[0]
+        rows = (
+            pd.DataFrame({"id": sheet.cells([name]).to_pandas(), "level": level}).dropna().drop_duplicates()
         )
-        if level not in ("", *missing)
-    ]
-    ids = {row[:2] for row in rows}
-    return MAX_LEVELS < len(ids) == len(set(rows)) and not any(id_ in ("", *missing) for _, id_ in ids)
+        if not rows["id"].is_unique or rows["id"].isin(missing).any():
+            return 0
+        count += len(rows)
+    return count if count > MAX_LEVELS else 0
 
 
-def draft_contract(name: str, paths: Sequence[Path], roles: Roles) -> str:
-    sheets = [read_sheet(path) for path in paths]
-    for option, column in (
-        ("--outcome", roles.outcome),
-        ("--site", roles.site),
-        ("--subject", roles.subject),
-    ):
-        for sheet in sheets:
-            if column and column not in sheet:
-                raise PlanError(
-                    f"{option}: {sheet.name} has no column '{column}'. {suggest(column, sheet.header)}"
-                )
-    names = list({column.casefold(): column for sheet in sheets for column in sheet.header}.values())
-    taken = set(matching([*roles.ignore, *filter(None, [roles.outcome, roles.site, roles.subject])], names))
-    free = [column for column in names if column not in taken]
-    seen = [sheet.cells([c for c in (*free, roles.outcome) if c in sheet]) for sheet in sheets]
-    found = {
-        code
-        for cells in seen
-        for code in pc.unique(cells.filter(pc.is_in(cells, pa.array(MISSING_CODES)))).to_pylist()
-    }
-    missing = ["", *(code for code in MISSING_CODES if code in found)]
-
-    levels = levels_in(sheets, roles.outcome, missing)
+def _outcome_levels(sheets: Sequence[Sheet], roles: Roles, missing: Sequence[str]) -> tuple[str, ...]:
+    levels = _levels(sheets, roles.outcome, missing)
     for option, chosen in (("--case", roles.case), ("--control", roles.control)):
         for level in chosen:
             if level_key(level) not in map(level_key, levels):
@@ -98,33 +124,51 @@ def draft_contract(name: str, paths: Sequence[Path], roles: Roles) -> str:
         raise PlanError(
             f"--outcome: '{roles.outcome}' has {len(levels)} values. Name a column with 2 to {MAX_LEVELS}."
         )
+    return levels
 
-    drafted = {column: None if _ID.search(column) else _rule(sheets, column, missing) for column in free}
-    rules = {column: rule for column, rule in drafted.items() if rule}
-    unused = [column for column in free if column not in rules]
+
+def draft(sheets: Sequence[Sheet], roles: Roles) -> Draft:
+    for option, column in roles.keys.items():
+        for sheet in (sheet for sheet in sheets if column not in sheet):
+            raise PlanError(
+                f"{option}: {sheet.name} has no column '{column}'. {suggest(column, sheet.header)}"
+            )
+    names = list({name_key(column): column for sheet in sheets for column in sheet.header}.values())
+    ignored = dict.fromkeys(roles.ignore, "named by --ignore")
+    if matching([_PYRADIOMICS], names):
+        ignored[_PYRADIOMICS] = "PyRadiomics' record of its settings"
+    taken = set(matching([*ignored, *roles.keys.values()], names))
+    free = [column for column in names if column not in taken]
+    seen = [sheet.raw([c for c in (*free, roles.outcome) if c in sheet]) for sheet in sheets]
+    codes = pa.array(MISSING_CODES)
+    found = {code for cells in seen for code in pc.unique(cells.filter(pc.is_in(cells, codes))).to_pylist()}
+    missing = ["", *(code for code in MISSING_CODES if code in found)]
+
+    levels = _outcome_levels(sheets, roles, missing)
+    chosen = set(map(level_key, [*roles.case, *roles.control]))
+    not_subjects = [
+        lv for lv in levels if _NO_SUBJECT.fullmatch(level_key(lv)) and level_key(lv) not in chosen
+    ]
+    result = Draft(roles, missing, levels, not_subjects, ignored=ignored)
+    studied = [
+        sheet.take(~pc.is_in(sheet.cells([roles.outcome]), pa.array(not_subjects, pa.string())).to_numpy())
+        for sheet in sheets
+    ]
+    for column in free:
+        rule = _rule(studied, column, missing)
+        if isinstance(rule, str):
+            ignored[column] = rule
+        elif len(rule.get("levels", "..")) == 1 and all(
+            sheet.column(column).null_count == 0 for sheet in studied if column in sheet
+        ):
+            ignored[column] = "the same for everyone"
+        else:
+            result.rules[column] = rule
     # Replicates taken for separate subjects would leak, so the coarsest id that fits is assumed.
-    candidates = [column for column in unused if _could_be_subject(sheets, column, roles.outcome, missing)]
-    subject = roles.subject or min(candidates, key=lambda c: len(levels_in(sheets, c, missing)), default=None)
-    lines = [
-        "# What each site must send. Drafted from the files: add units, ranges (min, max) and missing codes.",
-        f"name: {flow(name)}",
-        "version: 1",
-        f"subject: {flow(subject)}  # rows that share it are one person's replicates"
-        if subject
-        else "# subject: COLUMN  # without it, each row is a subject",
-        f"site: {flow(roles.site)}" if roles.site else "# site: COLUMN  # without it, each file is a site",
-        f"outcome: {flow({'column': roles.outcome, 'levels': list(levels)})}",
-        f"missing: {flow(missing)}",
-    ]
-    common, count = next(iter(Counter(map(flow, rules.values())).most_common(1)), ("", 0))
-    grouped = count > MAX_LISTED and "category" not in common
-    listed = [
-        f"  {flow(c)}: {flow(rule)}" for c, rule in rules.items() if not grouped or flow(rule) != common
-    ]
-    if listed:
-        lines += ["columns:  # `role: annotation` keeps a column from the models", *listed]
-    if grouped:
-        lines += ["groups:", f"  markers: {{match: ['*'], {common[1:]}  # the other {count:,} columns"]
-    if ignored := [*roles.ignore, *(column for column in unused if column != subject)]:
-        lines.append(f"ignore: {flow(ignored)}  # ids, free text, and what --ignore named")
-    return "\n".join(lines) + "\n"
+    ids = [column for column in free if ignored.get(column, "").startswith("an id")]
+    counts = {
+        column: count for column in ids if (count := _subjects(studied, column, roles.outcome, missing))
+    }
+    result.subject = roles.subject or min(reversed(counts), key=counts.__getitem__, default=None)
+    ignored.pop(result.subject or "", None)
+    return result

@@ -7,33 +7,56 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from markerlab.arrays import Texts
+from markerlab.arrays import Flags, Ints, Texts
 from markerlab.cohort.cohort import Origin
-from markerlab.cohort.contract import Contract, level_key
 from markerlab.cohort.findings import Finding
 from markerlab.cohort.sheet import Sheet
+from markerlab.cohort.spelling import level_key
 
 
-def read_key(sheet: Sheet, columns: Sequence[str], contract: Contract) -> tuple[Texts, list[Finding]]:
+def codes_of(cells: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
+    """Each cell's position among the distinct ones, and those in order of appearance."""
+    encoded = pc.dictionary_encode(cells.combine_chunks(), null_encoding="encode")
+    return encoded.indices.to_numpy().astype(int), encoded.dictionary
+
+
+def repeats(codes: Ints) -> Flags:
+    return np.asarray(pd.Index(codes).duplicated(keep=False))
+
+
+def joined_key(sheet: Sheet, columns: Sequence[str]) -> pa.ChunkedArray:
     """An id or a site, as written. One of several columns joins its parts with `/`."""
-    parts, findings = [sheet.cells([name]) for name in columns], []
-    for name, cells in zip(columns, parts, strict=True):
-        blank = pc.is_in(cells, pa.array(["", *contract.missing])).to_numpy()
-        if blank.any():
-            rule, remedy = "blank or a missing code, but it identifies the row", "Fill it in"
-            findings.append(Finding("blank_key", sheet.name, name, rule, remedy, sheet.rows[blank].tolist()))
+    parts = [sheet.cells([name]) for name in columns]
     if len(parts) > 1:  # keeps ("a/b", "c") apart from ("a", "b/c")
         parts = [pc.replace_substring_regex(cells, r"([/\\])", r"\\\1") for cells in parts]
-    return pc.binary_join_element_wise(*parts, "/").to_numpy(), findings
+        parts = [pc.binary_join_element_wise(*parts, "/")]
+    return parts[0] if pc.all(pc.string_is_ascii(parts[0])).as_py() else pc.utf8_normalize(parts[0], "NFC")
 
 
-def identify(ids: Texts, sites: Texts) -> tuple[Origin, Texts, tuple[str, ...]]:
-    """Codes for the rows, then each subject's id and each site's name. An id is unique within a site."""
-    written, spellings = pd.factorize(sites)
-    names = {level_key(name): name for name in spellings[::-1]}
+def read_key(
+    sheet: Sheet, columns: Sequence[str], missing: Sequence[str]
+) -> tuple[pa.ChunkedArray, list[Finding]]:
+    findings, codes = [], pa.array(["", *missing], pa.string())
+    for name in columns:
+        blank = pc.is_in(sheet.cells([name]), codes).to_numpy()
+        rule = "blank or a missing code, but it identifies the row"
+        findings += sheet.found("blank_key", name, rule, "Fill it in, or remove the row", blank)
+    return joined_key(sheet, columns), findings
+
+
+def site_codes(sites: pa.ChunkedArray) -> tuple[Ints, tuple[str, ...]]:
+    written, spellings = codes_of(sites)
+    names = {level_key(name): name for name in spellings.to_pylist()[::-1]}
     order = sorted(names, key=lambda key: (len(key) if key.isdigit() else np.inf, key))
     position = {key: index for index, key in enumerate(order)}
-    site = np.array([position[level_key(name)] for name in spellings], dtype=int)[written]
-    subject = pd.factorize(pd.factorize(ids)[0] * len(order) + site)[0]
+    site = np.array([position[level_key(name)] for name in spellings.to_pylist()], dtype=int)[written]
+    return site, tuple(names[key] for key in order)
+
+
+def identify(ids: pa.ChunkedArray, sites: pa.ChunkedArray) -> tuple[Origin, Texts, tuple[str, ...]]:
+    """Codes for the rows, then each subject's id and each site's name. An id is unique within a site."""
+    (site, names), (subject, distinct) = site_codes(sites), codes_of(ids)
+    if len(distinct) < len(subject) and len(names) > 1:
+        subject = pd.factorize(subject * len(names) + site)[0]
     origin = Origin(subject, site)
-    return origin, ids[origin.first], tuple(names[key] for key in order)
+    return origin, ids.to_numpy()[origin.first], names

@@ -1,20 +1,26 @@
 """New rows to be scored, under the contract that the model was trained with."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
 from markerlab.arrays import Texts
-from markerlab.cohort.cells import apply_rules
-from markerlab.cohort.cohort import Origin
+from markerlab.cohort.cohort import Cohort, Origin
 from markerlab.cohort.contract import Contract
-from markerlab.cohort.findings import describe
+from markerlab.cohort.deriving import subtracted
+from markerlab.cohort.findings import describe, errors
+from markerlab.cohort.harmonising import harmonise, sites_of
 from markerlab.cohort.identity import identify, read_key
-from markerlab.cohort.intake import absent_columns
+from markerlab.cohort.intake import examine_sheets
+from markerlab.cohort.measuring import absent_columns, measure
 from markerlab.cohort.sheet import Sheet
+from markerlab.cohort.source import Source, open_source
+from markerlab.cohort.structure import summary_row, unlisted_sites
 from markerlab.cohort.table import Table
-from markerlab.errors import DataError
+from markerlab.errors import DataError, listing
 
 
 @dataclass(frozen=True)
@@ -28,32 +34,80 @@ class Inputs:
     faults: dict[int, list[str]]
 
 
+@lru_cache(64)
+def required_columns(contract: Contract, names: tuple[str, ...]) -> list[str]:
+    """What a file must hold for these inputs to be worked out."""
+    sources = contract.sources(names)
+    required = [name for name, rule in sources.items() if rule.required]
+    if contract.background and subtracted(contract, tuple(sources)):
+        required += [contract.background.column, *contract.background.pair_by]
+    return required
+
+
+def open_inputs(source: Source, contract: Contract, names: Sequence[str], sites: Sequence[str]) -> Sheet:
+    """A file to be scored. `sites` are those that its name may stand for, beside the contract's."""
+    wanted = list(contract.sources(names))
+    sheet, findings = open_source(source, contract, wanted)
+    if errors(findings):
+        raise DataError(describe(errors(findings)))
+    if source.site or contract.site_rules(source.stem):
+        return sheet
+    if (contract.site or "site") in sheet and (contract.site or contract.sites):
+        return replace(sheet, site="")
+    labels = {*wanted, *(label for label, members in contract.members(wanted).items() if members)}
+    differing = [
+        name
+        for name, site in contract.sites.items()
+        if any(one.unit or one.factor or one.recode for label, one in site.columns.items() if label in labels)
+    ]
+    if differing and source.stem not in sites:
+        raise DataError(
+            f"{sheet.name} does not name its site, and units or codes differ at {listing(differing)}. "
+            f"Add a column '{contract.site or 'site'}'. Any other name in it means the contract's own units."
+        )
+    return replace(sheet, site=source.stem)
+
+
+def read_cohort(path: Path, site: str | None, contract: Contract, names: Sequence[str]) -> Cohort:
+    """Rows with outcomes, on which to validate a model. Only the sources of `names` are needed."""
+    narrow = contract.narrowed(names)
+    sheet, findings = open_source(Source(path, site), narrow)
+    intake = examine_sheets(narrow, [sheet], findings, list(contract.sources(names)))
+    if intake.cohort is None:
+        raise DataError(describe(errors(intake.findings)))
+    return intake.cohort
+
+
 def read_inputs(sheet: Sheet, contract: Contract, names: Sequence[str]) -> Inputs:
-    """Only the columns in `names` are needed; the outcome and all others are passed over."""
-    known = contract.rules(names)
-    rules = {name: known[name] for name in names}
+    """Only the sources of `names` are needed. The outcome and the inclusion rules are passed over."""
+    names = tuple(names)
+    sheet, findings = harmonise(sheet, contract)
     named = any(name in sheet for name in contract.subject)
-    needed = [*(contract.subject if named else ()), *(name for name in names if rules[name].required)]
-    if absent := list(absent_columns(sheet, needed, [*contract.keys, *known])):
-        raise DataError(describe(absent))
+    needed = [*(contract.subject if named else ()), *required_columns(contract, names)]
+    if any(name not in sheet for name in needed):
+        raise DataError(describe(list(absent_columns(sheet, needed, [*contract.named, *needed]))))
+    if contract.sites and (
+        near := [*unlisted_sites(sheet, contract, sites_of(sheet, contract).unique().to_pylist())]
+    ):
+        raise DataError(describe(near))
+    measured = measure(sheet, contract, names)
+    findings += [*summary_row(sheet), *measured.findings]
+    sheet = measured.sheet
     if not len(sheet.rows):
         raise DataError(f"{sheet.name}: it has no rows. Send the file with its data.")
-    table, findings = apply_rules([sheet], rules, contract.missing)
     origin, subjects = Origin.independent(len(sheet.rows)), None
     sites: tuple[str, ...] = ("",)
     if named:
-        ids, blanks = read_key(sheet, contract.subject, contract)
+        ids, blanks = read_key(sheet, contract.subject, contract.missing)
         findings += blanks
-        at = np.full(len(ids), "", dtype=object)
-        if contract.site and contract.site in sheet:
-            at = read_key(sheet, [contract.site], contract)[0]
-        origin, subjects, sites = identify(ids, at)
+        origin, subjects, sites = identify(ids, sites_of(sheet, contract))
     faults: dict[int, list[str]] = {}
     for finding in findings:
-        for row, subject in zip(
-            finding.rows, origin.index[np.searchsorted(sheet.rows, finding.rows)], strict=True
-        ):
-            faults.setdefault(int(subject), []).append(
+        positions = np.searchsorted(sheet.rows, finding.at).clip(max=len(sheet.rows) - 1)
+        if (sheet.rows[positions] != finding.at).any():  # a background row, on which others depend
+            raise DataError(str(finding))
+        for row, subject in zip(finding.rows, origin.index[positions].tolist(), strict=True):
+            faults.setdefault(subject, []).append(
                 f"row {row}, {finding.column}: {finding.rule}. {finding.remedy}. [{finding.code}]"
             )
-    return Inputs(table, origin, subjects, sites, faults)
+    return Inputs(measured.table.select(names), origin, subjects, sites, faults)

@@ -1,162 +1,223 @@
 """Sites' files examined against a contract, and the cohort that they make."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from markerlab.arrays import Flags, Texts
-from markerlab.cohort.cells import apply_rules
+from markerlab.arrays import Floats
+from markerlab.cohort.cells import distinct_levels
 from markerlab.cohort.cohort import Cohort, SourceFile
-from markerlab.cohort.contract import Column, Contract, matching
-from markerlab.cohort.findings import CODES, Finding
+from markerlab.cohort.contract import Contract
+from markerlab.cohort.deriving import background_rows, evaluate, holds
+from markerlab.cohort.findings import CODES, Finding, errors
+from markerlab.cohort.harmonising import harmonise, sites_of
 from markerlab.cohort.identity import identify, read_key
-from markerlab.cohort.sheet import Sheet, read_sheet
-from markerlab.errors import DataError, suggest
+from markerlab.cohort.measuring import measure
+from markerlab.cohort.review import Review
+from markerlab.cohort.rules import Column
+from markerlab.cohort.sheet import Sheet
+from markerlab.cohort.source import Source, open_source
+from markerlab.cohort.spelling import level_key, name_key
+from markerlab.cohort.structure import column_findings, gap_findings, summary_row, unlisted_sites
+from markerlab.cohort.table import Table
+from markerlab.errors import DataError
 
-
-@dataclass(frozen=True)
-class Source:
-    """A file, and its site if the file does not say."""
-
-    path: Path
-    site: str | None = None
+__all__ = ["Intake", "Source", "examine", "examine_sheets"]
 
 
 @dataclass(frozen=True)
 class Intake:
-    """`summary` has a row per file and column, counts the breaches of each rule, and holds no value."""
+    """`summary` counts the breaches of each rule by file and column. An error leaves no cohort."""
 
     findings: list[Finding]
     summary: pd.DataFrame
     cohort: Cohort | None
+    censored: int
+    """The number of results that lay beyond a detection limit."""
 
 
-def absent_columns(sheet: Sheet, needed: Sequence[str], known: Sequence[str]) -> Iterator[Finding]:
-    claimed = {name.casefold() for name in known}
-    spare = [name for name in sheet.header if name.casefold() not in claimed]
-    for count, name in enumerate(name for name in needed if name not in sheet):
-        near = suggest(name, spare) if count < 50 else ""
-        remedy = f"{near} If so rename it; if not, add it" if near.startswith("Did") else "Add it"
-        yield Finding("absent_column", sheet.name, name, "the contract requires it, but it is absent", remedy)
+@dataclass(frozen=True)
+class _File:
+    """A sheet's included rows. One whose `level` is NaN is checked, but stays out of the cohort."""
+
+    sheet: Sheet
+    table: Table
+    level: Floats
+    ids: pa.ChunkedArray
+    sites: pa.ChunkedArray
+    findings: list[Finding]
+    left_out: dict[str, int]
+    censored: int
 
 
-def _layout(
-    sheet: Sheet, source: Source, contract: Contract, rules: Mapping[str, Column]
-) -> Iterator[Finding]:
-    keys = [key for key in contract.keys if not (key == contract.site and source.site)]
-    known = [*contract.keys, *rules, *matching(contract.ignore, sheet.header)]
-    yield from absent_columns(sheet, [*keys, *(name for name in rules if rules[name].required)], known)
-    claimed = {name.casefold() for name in known}
-    for name in sheet.header:
-        if name.casefold() not in claimed:
-            remedy = "Rename or remove it, or list it under `ignore` in the contract"
-            yield Finding(
-                "unknown_column", sheet.name, name, "the contract does not know this column", remedy
-            )
-    for label, members in contract.members(sheet.header).items():
-        if not members and contract.groups[label].required:
-            remedy = "Add its columns, or correct the group's `match` in the contract"
-            yield Finding("absent_column", sheet.name, label, "no column belongs to this group", remedy)
-    if not len(sheet.rows):
-        yield Finding("no_rows", sheet.name, "", "it has no rows", "Send the file with its data")
+def _include(sheet: Sheet, contract: Contract) -> tuple[Sheet, list[Finding], dict[str, int]]:
+    """The rows that pass each inclusion rule in turn, and the count that each rule leaves out."""
+    blanks, findings = background_rows(sheet, contract), []
+    left_out = {"background": int(blanks.sum())} if contract.background else {}
+    kept = ~blanks
+    if contract.include:
+        tested = tuple(c.column for rule in contract.include for c in (rule, rule.when) if c)
+        table, breaches = evaluate(sheet, contract, tested)
+        for rule in contract.include:
+            fails = kept & ~holds(rule, table) & (holds(rule.when, table) if rule.when else True)
+            left_out[rule.reason], kept = int(fails.sum()), kept & ~fails
+        # A slip in a tested column must not pass for a reason to leave its row out.
+        findings = evaluate(sheet.take(~kept & ~blanks), contract, tested)[1] if breaches else []
+    return sheet.take(kept | blanks), findings, left_out
 
 
-def _gaps(sheet: Sheet, rules: Mapping[str, Column], gaps: Flags) -> Iterator[Finding]:
-    for (name, rule), share in zip(rules.items(), gaps.mean(axis=0) if len(gaps) else (), strict=False):
-        if name not in sheet or (share == 1 and not rule.required):
-            continue
-        if share > rule.max_missing:
-            broken = f"{share:.1%} of its values are missing, and the contract allows {rule.max_missing:.1%}"
-            yield Finding(
-                "too_many_missing", sheet.name, name, broken, "Fill them in, or raise `max_missing`"
-            )
-        elif share == 1 and rule.role == "feature":
-            remedy = "Fill it in, or give it `required: false` in the contract"
-            yield Finding("too_many_missing", sheet.name, name, "it is entirely empty", remedy)
+def _examine_file(sheet: Sheet, contract: Contract, rules: Mapping[str, Column]) -> _File:
+    findings = [*column_findings(sheet, contract, rules), *summary_row(sheet)]
+    given, outcome = len(sheet.rows), contract.outcome.column
+    sheet, slips, left_out = _include(sheet, contract)
+    measured = measure(sheet, contract, tuple(rules))
+    sheet = measured.sheet
+    outcomes, unknown = evaluate(sheet, contract, (outcome,))
+    unknown = [finding for finding in unknown if finding not in measured.findings]
+    findings += [*slips, *unknown, *measured.findings]
+    level = outcomes.column(outcome)
+    blank = np.isnan(level) & ~measured.unpaired
+    if contract.background:
+        left_out["no background"] = int(measured.unpaired.sum())
+    left_out["blank outcome"] = int(blank.sum())
+    if outcome in sheet or outcome in contract.derived:
+        blank &= ~np.isin(sheet.rows, [row for finding in unknown for row in finding.at])
+        findings += sheet.found(
+            "blank_outcome",
+            outcome,
+            "it has no outcome, so it is left out",
+            "Fill it in if it is known",
+            blank,
+        )
+    level = np.where(measured.unpaired, np.nan, level)
+    if not given:
+        findings.append(sheet.finding("no_rows", "", "it has no rows", "Send the file with its data"))
 
-
-def _keys(sheet: Sheet, source: Source, contract: Contract) -> tuple[Texts, Texts, list[Finding]]:
-    ids = np.array([f"{sheet.name}:{row}" for row in sheet.rows.tolist()], dtype=object)
-    sites = np.full(len(ids), source.site or source.path.stem, dtype=object)
-    findings: list[Finding] = []
     if contract.subject and all(name in sheet for name in contract.subject):
-        ids, findings = read_key(sheet, contract.subject, contract)
-    if contract.site and contract.site in sheet and not source.site:
-        sites, more = read_key(sheet, [contract.site], contract)
-        findings += more
-    return ids, sites, findings
+        ids, blanks = read_key(sheet, contract.subject, contract.missing)
+        findings += blanks
+    else:
+        name = f"{sheet.name}:"
+        ids = pa.chunked_array(
+            [pc.binary_join_element_wise(name, pa.array(sheet.rows).cast(pa.string()), "")]
+        )
+    if contract.site and contract.site in sheet and not sheet.site:
+        findings += read_key(sheet, [contract.site], contract.missing)[1]
+    sites = sites_of(sheet, contract)
+    if contract.sites:
+        findings += unlisted_sites(sheet, contract, pc.unique(sites).to_pylist())
+    table = measured.table.rows(~np.isnan(level)) if np.isnan(level).any() else measured.table
+    faulty = {f.column for f in findings if f.code in ("absent_column", "not_a_number", "unknown_level")}
+    findings += [finding for finding in gap_findings(sheet, rules, table) if finding.column not in faulty]
+    return _File(sheet, table, level, ids, sites, findings, left_out, measured.censored)
 
 
-def _summary(sheets: Sequence[Sheet], names: Sequence[str], findings: Sequence[Finding]) -> pd.DataFrame:
-    counts = {(sheet.name, name): [0] * len(CODES) for sheet in sheets for name in names}
+def _stack(tables: Sequence[Table], rules: Mapping[str, Column]) -> Table:
+    """One table of the features and annotations, in which a category without `levels` has all files' own."""
+    names = [name for name, rule in rules.items() if rule.role != "source"]
+    tables = [table.select(names) for table in tables]
+    if len(tables) == 1:
+        return tables[0]
+    levels = {
+        name: rules[name].levels or distinct_levels([lv for table in tables for lv in table.levels[name]])
+        for name in tables[0].levels
+    }
+    for name in (name for name in levels if not rules[name].levels):
+        position = {level_key(level): n for n, level in enumerate(levels[name])}
+        for table in tables:
+            lookup = np.array([*(position[level_key(level)] for level in table.levels[name]), np.nan])
+            table.column(name)[:] = lookup[np.nan_to_num(table.column(name), nan=-1).astype(int)]
+    return Table(np.concatenate([table.values for table in tables]), tuple(names), levels)
+
+
+def _summary(findings: Sequence[Finding]) -> pd.DataFrame:
+    counts = {("", ""): [0] * len(CODES)}  # so that a clean cohort has a row to be judged
     for finding in findings:
         row = counts.setdefault((finding.file, finding.column), [0] * len(CODES))
         row[CODES.index(finding.code)] += max(len(finding.rows), 1)
     return pd.DataFrame([(*place, *row) for place, row in counts.items()], columns=["file", "column", *CODES])
 
 
-def _read(sources: Sequence[Source], contract: Contract) -> list[Sheet]:
-    sheets = [read_sheet(source.path, contract.header) for source in sources]
-    seen: dict[str, Path] = {}
-    for source, sheet in zip(sources, sheets, strict=True):
-        if sheet.sha256 in seen:
-            raise DataError(f"{source.path} has the same content as {seen[sheet.sha256]}. Give it once.")
-        seen[sheet.sha256] = source.path
-    return sheets
-
-
-def examine(contract: Contract, sources: Sequence[Source]) -> Intake:
-    """Find all that is wrong with the files. They make a cohort only if nothing is."""
-    sheets = _read(sources, contract)
-    headers = {name.casefold(): name for sheet in sheets[::-1] for name in sheet.header}
+def examine_sheets(
+    contract: Contract, sheets: Sequence[Sheet], earlier: Sequence[Finding] = (), wanted: Sequence[str] = ()
+) -> Intake:
+    """`wanted` names members of groups that must be there."""
+    harmonised = [harmonise(sheet, contract) for sheet in sheets]
+    headers: dict[str, str] = {}
+    for name in (name for sheet, _ in harmonised for name in sheet.header):
+        headers.setdefault(name_key(name), name)
+    # A member of a group that the contract mentions keeps the contract's spelling.
+    for name in [
+        *wanted,
+        *contract.merge,
+        *contract.needs(contract.derived),
+        *(c.column for _, c in contract.conditions),
+    ]:
+        headers[name_key(name)] = name
     rules = contract.rules(list(headers.values()))
-    table, breaches = apply_rules(sheets, rules, contract.missing)
-    outcome = contract.outcome.column
-    outcome_rule = Column(type="category", levels=contract.outcome.levels)
-    outcomes, findings = apply_rules(sheets, {outcome: outcome_rule}, contract.missing)
-    level = outcomes.column(outcome)
+    files = [_examine_file(sheet, contract, rules) for sheet, _ in harmonised]
+    findings = [
+        *earlier,
+        *(f for _, found in harmonised for f in found),
+        *(f for file in files for f in file.findings),
+    ]
+
+    level = np.concatenate([file.level for file in files])
     kept = ~np.isnan(level)
-
-    ids, sites, blanks = zip(
-        *(_keys(*pair, contract) for pair in zip(sheets, sources, strict=True)), strict=True
+    ids = pa.chunked_array([chunk for file in files for chunk in file.ids.chunks], pa.string())
+    sites = pa.chunked_array([chunk for file in files for chunk in file.sites.chunks], pa.string())
+    origin, subjects, site_names = identify(
+        *(keys if kept.all() else keys.filter(kept) for keys in (ids, sites))
     )
-    origin, subjects, site_names = identify(np.concatenate(ids)[kept], np.concatenate(sites)[kept])
-    torn = np.zeros(len(level), dtype=bool)
-    torn[kept] = np.isin(
-        origin.subject, origin.subject[level[kept] != level[kept][origin.first][origin.index]]
-    )
-    file = np.repeat(np.arange(len(sheets)), [len(sheet.rows) for sheet in sheets])
-    gaps, files = np.isnan(table.values), []
-    for number, (sheet, source) in enumerate(zip(sheets, sources, strict=True)):
-        here = file == number
-        findings += [
-            *_layout(sheet, source, contract, rules),
-            *blanks[number],
-            *_gaps(sheet, rules, gaps[here]),
-        ]
-        if torn[here].any():
-            rule, remedy = "one subject has more than one outcome", "Correct the outcome or the subject's id"
-            findings.append(
-                Finding("two_outcomes", sheet.name, outcome, rule, remedy, sheet.rows[torn[here]].tolist())
-            )
-        its_sites = tuple(site_names[code] for code in np.unique(origin.site[here[kept]]))
-        files.append(SourceFile(sheet.name, sheet.sha256, its_sites))
-    findings += breaches
-
+    of_file = np.split(origin.site, np.cumsum([len(file.table.values) for file in files])[:-1])
     cohort = Cohort(
         contract,
-        table if kept.all() else table.rows(kept),
+        _stack([file.table for file in files], rules),
         tuple(name for name, rule in rules.items() if rule.role == "feature"),
         level[kept].astype(int),
         origin,
         subjects,
         site_names,
-        tuple(files),
-        {"blank outcome": int((~kept).sum())},
+        tuple(
+            SourceFile(
+                file.sheet.name,
+                file.sheet.sha256,
+                tuple(site_names[c] for c in np.flatnonzero(np.bincount(codes))),
+            )
+            for file, codes in zip(files, of_file, strict=True)
+        ),
+        {reason: sum(file.left_out[reason] for file in files) for reason in files[0].left_out},
     )
-    return Intake(
-        findings, _summary(sheets, [*contract.keys, *rules], findings), None if findings else cohort
-    )
+    if kept.any():
+        findings += Review(cohort, rules, [file.sheet for file in files], kept).findings()
+    elif not errors(findings):
+        remedy = "Check the outcome column, and `include` in the contract"
+        findings.append(files[0].sheet.finding("no_rows", "", "every row is left out", remedy))
+    censored = sum(file.censored for file in files)
+    return Intake(findings, _summary(findings), None if errors(findings) else cohort, censored)
+
+
+def _told_apart(sources: Sequence[Source], sheets: Sequence[Sheet]) -> list[Sheet]:
+    """Files of one name, from several folders or sheets, must not pass for one file or one site."""
+    seen: dict[tuple[str, str], Source] = {}
+    counts, named = Counter(sheet.name for sheet in sheets), []
+    for source, sheet in zip(sources, sheets, strict=True):
+        if (first := seen.setdefault((sheet.sha256, sheet.tab), source)) is not source:
+            raise DataError(f"{source.path} has the same content as {first.path}. Give it once.")
+        if counts[sheet.name] > 1:
+            label = source.sheet or source.path.resolve().parent.name
+            site = source.site or (sheet.site and label)
+            sheet = replace(sheet, name=f"{label}/{sheet.name}", site=site)
+        named.append(sheet)
+    return named
+
+
+def examine(contract: Contract, sources: Sequence[Source]) -> Intake:
+    """Find all that is wrong with the files. They make a cohort only if no finding is an error."""
+    sheets, findings = zip(*(open_source(source, contract) for source in sources), strict=True)
+    return examine_sheets(contract, _told_apart(sources, sheets), [f for found in findings for f in found])

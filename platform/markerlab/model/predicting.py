@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from markerlab.cohort.inputs import Inputs, read_inputs
-from markerlab.cohort.sheet import Sheet, read_sheet
+from markerlab.cohort.inputs import Inputs, open_inputs, read_inputs
+from markerlab.cohort.sheet import Sheet
+from markerlab.cohort.source import Source
 from markerlab.errors import listing
 from markerlab.model.model import Model
 
@@ -54,4 +55,4 @@ def predict(model: Model, sheet: Sheet) -> Answers:
 
 
 def predict_file(model: Model, path: Path) -> Answers:
-    return predict(model, read_sheet(path, model.contract.header))
+    return predict(model, open_inputs(Source(path), model.contract, model.inputs, model.trained_on.sites))

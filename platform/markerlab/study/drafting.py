@@ -1,7 +1,6 @@
 """A first contract and study, written from the user's files."""
 
 import os
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,10 +8,14 @@ import numpy as np
 
 from markerlab.cohort.cohort import Cohort
 from markerlab.cohort.contract import Contract, level_key
-from markerlab.cohort.draft import Roles, draft_contract
-from markerlab.cohort.intake import Intake, Source, examine
+from markerlab.cohort.draft import Draft, Roles, draft
+from markerlab.cohort.drafted import contract_text
+from markerlab.cohort.intake import Intake, examine
+from markerlab.cohort.layout import Layout
+from markerlab.cohort.rules import Outcome
+from markerlab.cohort.source import Source, open_source
 from markerlab.errors import PlanError
-from markerlab.planfile import flow
+from markerlab.planfile import PlanFile, flow
 from markerlab.study.plan import UNSAFE
 
 _STUDY = """\
@@ -27,6 +30,7 @@ methods:  # also: linear, svm, boosting, mayo, column, or a scikit-learn classif
   logistic: {{search: {{trials: 15}}}}  # add `log: true` for skewed, positive markers
   wda: {{}}
   forest: {{}}
+  ensemble: {{}}  # stacks the methods above
 compare_to: logistic
 validation:
   cv: {{folds: {folds}, repeats: 5}}
@@ -45,23 +49,29 @@ def _designs(cohort: Cohort | None, case: Sequence[str], control: Sequence[str])
     return {"folds": int(np.clip(by_site.sum(axis=0).min(), 2, 5)), "leave_site_out": "" if several else "# "}
 
 
-def draft_study(paths: Sequence[Path], roles: Roles, folder: Path) -> tuple[Contract, Intake]:
-    """Write `contract.yaml` and `study.yaml`; return the contract and what it finds in the files."""
+def draft_study(paths: Sequence[Path], roles: Roles, layout: Layout, folder: Path) -> tuple[Draft, Intake]:
+    """Write `contract.yaml` and `study.yaml`; return the draft and what its contract finds in the files."""
     for target in (folder / "contract.yaml", folder / "study.yaml"):
         if target.exists():
             raise PlanError(f"{target} exists, and is never overwritten. Give another --dir, or remove it.")
     name = UNSAFE.sub("_", folder.resolve().name)[:30] or "study"
-    text = draft_contract(name, paths, roles)
-    with tempfile.TemporaryDirectory() as scratch:
-        (draft := Path(scratch, "contract.yaml")).write_text(text, "utf-8")
-        contract = Contract.load(draft)
-    cases = set(map(level_key, roles.case))
-    control = list(roles.control) or [
-        level for level in contract.outcome.levels if level_key(level) not in cases
-    ]
-    if not control or cases & set(map(level_key, control)):
+    sources = [Source(path) for path in paths]
+    outcome = Outcome(column=roles.outcome, levels=("0", "1"))  # as yet only its name matters
+    bare = Contract(name=name, layout=layout, outcome=outcome, site=roles.site)
+    drafted = draft([open_source(source, bare)[0] for source in sources], roles)
+    others = set(map(level_key, [*roles.case, *drafted.not_subjects]))
+    control = list(roles.control) or [level for level in drafted.levels if level_key(level) not in others]
+    if not control or others & set(map(level_key, control)):
         raise PlanError("--case and --control must each have a level of their own. Correct them.")
-    intake = examine(contract, [Source(path) for path in paths])
+
+    def attempt() -> tuple[str, Intake]:
+        text = contract_text(name, layout, drafted)
+        return text, examine(PlanFile(folder / "contract.yaml", text).parse(Contract), sources)
+
+    text, intake = attempt()
+    drafted.annotated = {f.column: f.rule for f in intake.findings if f.code == "gives_outcome_away"}
+    if drafted.annotated:
+        text, intake = attempt()
     plan = _STUDY.format(
         name=flow(name),
         data=flow([Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix() for path in paths]),
@@ -71,4 +81,4 @@ def draft_study(paths: Sequence[Path], roles: Roles, folder: Path) -> tuple[Cont
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "contract.yaml").write_text(text, "utf-8")
     (folder / "study.yaml").write_text(plan, "utf-8")
-    return contract, intake
+    return drafted, intake

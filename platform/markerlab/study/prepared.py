@@ -1,18 +1,22 @@
 """A study file read, checked against its data, and broken into fits."""
 
+import logging
 import sys
+from collections import Counter
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 import markerlab
 from markerlab.cohort.cohort import Cohort
 from markerlab.cohort.contract import Contract
 from markerlab.cohort.expectations import judge
 from markerlab.cohort.findings import describe
-from markerlab.cohort.intake import Intake, Source, examine
+from markerlab.cohort.intake import Intake, examine
 from markerlab.engine.dispatch import Job
 from markerlab.engine.keys import library_versions
 from markerlab.engine.store import Store
@@ -41,13 +45,14 @@ class Prepared:
         study = file.parse(Study)
         with file.locating():
             contract_path = file.resolve(study.contract, ("contract",))
-            sources = [
-                Source(file.resolve(data.path, ("data", n)), data.site) for n, data in enumerate(study.data)
-            ]
+            sources = [data.source(file, ("data", n)) for n, data in enumerate(study.data)]
         contract = Contract.load(contract_path)
         intake = examine(contract, sources)
         if intake.cohort is None:
             raise _refusal(contract, describe(intake.findings))
+        if counts := Counter(finding.code for finding in intake.findings):
+            kinds = ", ".join(f"{code} ({count})" for code, count in counts.items())
+            logging.getLogger(__name__).warning("Warnings about the data: %s. See `markerlab check`.", kinds)
         # A user's classifier may lie beside the study.
         if any("." in (plan.use or label) for label, plan in study.methods.items()):
             sys.path += {str(path.parent.resolve())} - set(sys.path)
@@ -60,7 +65,10 @@ class Prepared:
         return [job for work in self.work for job in work.jobs.values()]
 
     def verdict(self, store: Store) -> dict[str, Any]:
-        """Great Expectations' verdict, which is stored like any other work. Raises DataError on a failure."""
+        """The validation summary, which holds counts and no value. Raises DataError on a failure.
+
+        Great Expectations' part of it is stored like any other work.
+        """
         contract, summary = self.cohort.contract, self.intake.summary
         judges = source_fingerprint(judge.__module__), version("great-expectations")
         key = fingerprint(contract.model_dump(mode="json"), summary.to_json(), judges)
@@ -69,7 +77,16 @@ class Prepared:
             store.put_json(key, verdict := judge(contract, summary))
         if not verdict["success"]:
             raise _refusal(contract, "Run `markerlab check` for the cells to fix.")
-        return verdict
+        cohort = self.cohort
+        return verdict | {
+            "contract": {"name": contract.name, "version": contract.version},
+            "rows": len(cohort.level),
+            "subjects": len(cohort.subjects),
+            "features": len(cohort.features),
+            "left_out": dict(cohort.left_out),
+            "missing_values": int(np.isnan(cohort.table.values).sum()),
+            "beyond_detection_limit": self.intake.censored,
+        }
 
     @cached_property
     def description(self) -> dict[str, Any]:
