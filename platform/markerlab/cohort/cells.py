@@ -68,7 +68,8 @@ def parse_numbers(
     if decimal != ",":
         known = pc.if_else(pc.is_in(cells, words), NOTHING, cells) if len(words) else cells
         with contextlib.suppress(pa.ArrowInvalid):
-            values, absent = np.array(known.cast(pa.float64()).to_numpy()), known.is_null().to_numpy()
+            values = np.require(known.cast(pa.float64()).to_numpy(), requirements="W")
+            absent = known.is_null().to_numpy()
     if values is None:
         values, absent = _spelled(cells, missing, decimal)
     unreadable = ~(np.isfinite(values) | absent)

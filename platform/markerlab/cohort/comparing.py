@@ -23,8 +23,7 @@ def copies(values: Floats, subject: Ints) -> tuple[Flags, Flags]:
     digest = np.zeros(len(values), dtype=np.uint64)
     step = max(100_000 // max(values.shape[1], 1), 1)
     for start in range(0, len(values), step):
-        block = values[start : start + step]
-        bits = np.where(np.isnan(block), np.inf, block + 0.0).view(np.uint64)
+        bits = np.ascontiguousarray(values[start : start + step]).view(np.uint64)
         digest[start : start + step] = (bits ^ (bits >> np.uint64(32))) @ weights
     rows = np.flatnonzero(repeats(digest))
     rows = rows[pd.Series(subject[rows]).groupby(digest[rows]).transform("nunique").to_numpy() > 1]
@@ -73,7 +72,9 @@ def other_scales(values: Floats, site: Ints) -> Iterator[tuple[int, int, float]]
     codes = np.argsort(-(sizes := np.bincount(site)), kind="stable")[: np.count_nonzero(sizes >= 10)]
     if len(codes) < 2:
         return
-    by_site = np.split(np.argsort(site, kind="stable"), np.cumsum(sizes))
+    by_site = np.split(
+        np.argsort(site.astype(np.min_scalar_type(len(sizes))), kind="stable"), np.cumsum(sizes)
+    )
     own = np.array([_quantiles(values[by_site[c][:: sizes[c] // _ENOUGH_ROWS + 1]]) for c in codes])
     own[np.broadcast_to(~(own[:, :1] > 0), own.shape)] = np.nan  # a ratio needs positive values
     usable = np.count_nonzero(~np.isnan(own[:, 2]), axis=0)

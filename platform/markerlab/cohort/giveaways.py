@@ -19,19 +19,15 @@ def _log_choose(n: Floats, k: Floats) -> Floats:
 
 def _by_presence(values: Floats, level: Ints, site: Ints, bar: float) -> Iterator[tuple[int, int]]:
     """Columns that one level of the outcome lacks. Judged within sites, which differ in what they measure."""
-    from scipy.sparse import csr_array
-
-    gaps = np.isnan(values)
-    columns = np.flatnonzero(gaps.any(axis=0))
+    rows, holed = np.divmod(np.flatnonzero(np.isnan(values)), values.shape[1])
+    columns = np.flatnonzero(np.bincount(holed))
     if not len(columns):
         return
     levels, sites = level.max() + 1, site.max() + 1
-    cell = csr_array(
-        (np.ones(len(level), np.float32), (level * sites + site, np.arange(len(level)))),
-        (levels * sites, len(level)),
-    )
-    size = cell.sum(axis=1).reshape(levels, sites, 1).astype(float)
-    given = size - (cell @ gaps[:, columns].astype(np.float32)).reshape(levels, sites, -1)
+    cell, shape = level * sites + site, (levels, sites, -1)
+    size = np.bincount(cell, minlength=levels * sites).reshape(shape).astype(float)
+    gaps = np.bincount(cell[rows] * values.shape[1] + holed, minlength=size.size * values.shape[1])
+    given = size - gaps.reshape(shape)[:, :, columns]
     total, present = size.sum(axis=0), given.sum(axis=0)
     for code, (own, held) in enumerate(zip(size, given, strict=True)):
         expected = (present * own / np.maximum(total, 1)).sum(axis=0)

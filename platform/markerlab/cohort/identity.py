@@ -21,7 +21,8 @@ def codes_of(cells: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
 
 
 def repeats(codes: Ints) -> Flags:
-    return np.asarray(pd.Index(codes).duplicated(keep=False))
+    ordered = np.sort(codes)
+    return np.isin(codes, ordered[1:][ordered[1:] == ordered[:-1]])
 
 
 def joined_key(sheet: Sheet, columns: Sequence[str]) -> pa.ChunkedArray:
@@ -36,12 +37,15 @@ def joined_key(sheet: Sheet, columns: Sequence[str]) -> pa.ChunkedArray:
 def read_key(
     sheet: Sheet, columns: Sequence[str], missing: Sequence[str]
 ) -> tuple[pa.ChunkedArray, list[Finding]]:
-    findings, codes = [], pa.array(["", *missing], pa.string())
+    findings, key = [], joined_key(sheet, columns)
     for name in columns:
-        blank = pc.is_in(sheet.cells([name]), codes).to_numpy()
+        cells = key if len(columns) == 1 else sheet.cells([name])
+        blank = pc.binary_length(cells).to_numpy() == 0
+        if any(missing):
+            blank |= pc.is_in(cells, pa.array(missing, pa.string())).to_numpy()
         rule = "blank or a missing code, but it identifies the row"
         findings += sheet.found("blank_key", name, rule, "Fill it in, or remove the row", blank)
-    return joined_key(sheet, columns), findings
+    return key, findings
 
 
 def site_codes(sites: pa.ChunkedArray) -> tuple[Ints, tuple[str, ...]]:
@@ -53,10 +57,16 @@ def site_codes(sites: pa.ChunkedArray) -> tuple[Ints, tuple[str, ...]]:
     return site, tuple(names[key] for key in order)
 
 
+def _plainly_distinct(ids: pa.ChunkedArray) -> bool:
+    """Whether the last eight bytes already tell all ids apart. Sorting those is far quicker than hashing."""
+    tails = pc.binary_slice(pc.ascii_lpad(ids, 8).cast(pa.binary()), -8).combine_chunks()
+    return not repeats(np.frombuffer(tails.buffers()[2], np.uint64, len(ids))).any()
+
+
 def identify(ids: pa.ChunkedArray, sites: pa.ChunkedArray) -> tuple[Origin, Texts, tuple[str, ...]]:
     """Codes for the rows, then each subject's id and each site's name. An id is unique within a site."""
-    (site, names), (subject, distinct) = site_codes(sites), codes_of(ids)
-    if len(distinct) < len(subject) and len(names) > 1:
-        subject = pd.factorize(subject * len(names) + site)[0]
-    origin = Origin(subject, site)
-    return origin, ids.to_numpy()[origin.first], names
+    site, names = site_codes(sites)
+    if len(ids) < 2 or _plainly_distinct(ids):
+        return Origin(np.arange(len(ids)), site), ids.to_numpy(), names
+    origin = Origin(pd.factorize(codes_of(ids)[0] * len(names) + site)[0], site)
+    return origin, ids.take(origin.first).to_numpy(), names

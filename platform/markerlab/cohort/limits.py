@@ -8,7 +8,7 @@ LIMITS = {
     "cells": 250_000_000,
     "cells in a worksheet": 25_000_000,
     "bytes when unpacked": 2_000_000_000,
-    "bytes in one line": 16_000_000,
+    "bytes in the first line": 16_000_000,
 }
 
 

@@ -7,6 +7,7 @@ from fnmatch import translate
 from functools import lru_cache
 
 
+@lru_cache(1 << 18)
 def name_key(name: str) -> str:
     """Letter case, spacing and the way that accents are stored do not count."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())

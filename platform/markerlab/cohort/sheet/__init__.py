@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,22 +18,29 @@ from markerlab.errors import DataError
 __all__ = ["Sheet", "read_sheet"]
 
 
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _read(path: Path, reading: Reading, expected: set[str]) -> Sheet:
+    suffix = path.suffix.lower()
+    if suffix in WORKBOOKS:
+        return read_workbook(path, reading, expected)
+    if suffix in (".parquet", ".pq"):
+        return read_parquet(path)
+    return read_statistical(path) if suffix in STATISTICAL else read_delimited(path, reading, expected)
+
+
 def read_sheet(path: Path, reading: Reading | None = None, expected: Collection[str] = ()) -> Sheet:
     """`expected` names some columns, by which the table is found among titles, notes and other sheets."""
-    reading, keys, suffix = reading or Reading(), set(map(name_key, expected)), path.suffix.lower()
     try:
         within(path, "bytes when unpacked", size := path.stat().st_size)
         if not size:
             raise DataError(f"{path} is empty. Export it again.")
-        if suffix in WORKBOOKS:
-            sheet = read_workbook(path, reading, keys)
-        elif suffix in (".parquet", ".pq"):
-            sheet = read_parquet(path)
-        elif suffix in STATISTICAL:
-            sheet = read_statistical(path)
-        else:
-            sheet = read_delimited(path, reading, keys)
-        with path.open("rb") as file:
-            return replace(sheet, sha256=hashlib.file_digest(file, "sha256").hexdigest())
+        with ThreadPoolExecutor(1) as meanwhile:
+            sha256 = meanwhile.submit(_sha256, path)
+            sheet = _read(path, reading or Reading(), set(map(name_key, expected)))
+        return replace(sheet, sha256=sha256.result())
     except OSError as error:
         raise DataError(f"{path}: {error.strerror or error}. Check the path and the file.") from error

@@ -7,6 +7,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Set
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -17,38 +18,45 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from markerlab.cohort.layout import Reading
-from markerlab.cohort.limits import LIMITS, within, within_shape
+from markerlab.cohort.limits import within, within_shape
 from markerlab.cohort.sheet.grid import TOP_ROWS, find_header, tidy
 from markerlab.cohort.sheet.text import Sheet
 from markerlab.errors import DataError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_BLOCK = 1 << 24
+_BLOCK = 1 << 27
+_STEP = 1 << 18
 
 
-def _blocks(path: Path, size: int) -> Iterator[bytes]:
+@contextmanager
+def _unpacked(path: Path) -> Iterator[io.BufferedIOBase]:
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            yield from iter(lambda: file.read(size), b"")
+            yield file
     except (EOFError, zlib.error) as error:
         raise DataError(f"{path} is cut short or damaged. Copy it again.") from error
 
 
-def _measure(path: Path) -> int:
-    """The size, found with the file a block at a time so that a huge one costs no memory."""
+def _content(path: Path) -> bytes:
+    """A large file is measured a block at a time first, so that one past a limit costs no memory."""
     size = lines = 0
-    first = b""
-    for block in _blocks(path, _BLOCK):
-        first, size = first or block, size + len(block)
-        ends = int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10)) or block.count(b"\r")
-        lines += ends
-        within(path, "bytes when unpacked", size)
-        within(path, "rows", lines - TOP_ROWS)
-        within(path, "bytes in one line", 0 if ends else len(block))
-    if size > LIMITS["cells"]:
-        top = _top_lines(first)
-        within_shape(path, lines - TOP_ROWS, max(len(row) for row, _ in _records(top, _separator(top))))
-    return size
+    with _unpacked(path) as file:
+        first = block = file.read(_BLOCK)
+        while block:
+            marks, size = np.frombuffer(block, np.uint8), size + len(block)
+            ends = sum(int(np.count_nonzero(marks[n : n + _STEP] == 10)) for n in range(0, len(marks), _STEP))
+            lines += ends or block.count(b"\r")
+            within(path, "bytes when unpacked", size)
+            within(path, "rows", lines - TOP_ROWS)
+            block = file.read(_BLOCK)
+        end = re.search(b"[\r\n]", first)
+        within(path, "bytes in the first line", end.start() if end else len(first))
+        if size == len(first):
+            return first
+        sample = _top_lines(first)
+        within_shape(path, lines - TOP_ROWS, max(len(row) for row, _ in _records(sample, _separator(sample))))
+        file.seek(0)
+        return file.read()
 
 
 def _as_utf8(path: Path, content: bytes) -> bytes:
@@ -145,7 +153,7 @@ def _parse(path: Path, body: pa.Buffer, separator: str, width: int, above: int) 
 
 
 def read_delimited(path: Path, reading: Reading, expected: Set[str]) -> Sheet:
-    content = _as_utf8(path, b"".join(_blocks(path, _measure(path))))
+    content = _as_utf8(path, _content(path))
     if not content or content.isspace():
         raise DataError(f"{path} is empty. Export it again.")
     if content.startswith((b"PK\x03\x04", b"PAR1")):

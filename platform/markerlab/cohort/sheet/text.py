@@ -25,7 +25,7 @@ def text_column(cells: Sequence[str | None] | Texts) -> pa.ChunkedArray:
 
 
 def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.utf8_trim_whitespace(pc.coalesce(cells, _EMPTY))
+    return pc.utf8_trim_whitespace(pc.coalesce(cells, _EMPTY) if cells.null_count else cells)
 
 
 def filled(cells: pa.ChunkedArray) -> Flags:
