@@ -1,4 +1,4 @@
-"""Validation beside Great Expectations column by column, and reading beside pandas. The data are simulated."""
+"""Validation beside Great Expectations column by column, and reading beside pandas, on simulated data."""
 
 import tempfile
 from pathlib import Path

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -69,17 +70,6 @@ def any_of(title: str, kinds: Mapping[str, type[Settings]]) -> type[Settings]:
     return create_model(title, __base__=Settings, **fields)
 
 
-def _check_depth(path: Path, content: bytes | str) -> None:
-    """Building the tree recurses in C, where deep nesting would be a crash and not an error."""
-    depth = 0
-    for count, event in enumerate(yaml.parse(content, _LOADER)):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH or count > MAX_ENTRIES:
-            raise PlanError(
-                f"{path} passes {MAX_DEPTH} levels of nesting or {MAX_ENTRIES:,} entries. Simplify it."
-            )
-
-
 class PlanFile:
     def __init__(self, path: Path, text: str | None = None) -> None:
         """With `text`, the path only names it in messages."""
@@ -89,7 +79,9 @@ class PlanFile:
             if text is None and path.stat().st_size > MAX_BYTES:
                 raise PlanError(f"{path} is over {MAX_BYTES:,} bytes. Describe many columns with `groups`.")
             content = path.read_bytes() if text is None else text
-            _check_depth(path, content)
+            # Counted first, since the tree takes hundreds of bytes for each key and value.
+            if next(islice(yaml.parse(content, _LOADER), 2 * MAX_ENTRIES, None), None):
+                raise PlanError(f"{path} passes {MAX_ENTRIES:,} entries. Describe many columns with `groups`.")
             root = yaml.compose(content, _LOADER)
         except OSError as error:
             raise PlanError(f"{path}: {error.strerror}. Check the path.") from error
