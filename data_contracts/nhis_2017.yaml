@@ -51,7 +51,7 @@ derived:
   lung_cancer: {of: CANEV, map: {2: 0}}  # of those with any cancer, `include` keeps only the paper's cases
 include:
   - {reason: cancer history not known, column: CANEV}
-  - {reason: another cancer only, column: CNKIND14, one_of: [1], when: &cancer {column: CANEV, one_of: [1]}}
+  - {reason: no known lung cancer among those with cancer, column: CNKIND14, one_of: [1], when: &cancer {column: CANEV, one_of: [1]}}
   - {reason: age at lung cancer not known, column: CANAGE14, min: 0, when: *cancer}
   - {reason: lung cancer was not the first, column: years_after_first_cancer, max: 0, when: *cancer}
   - {reason: lung cancer over 4 years ago, column: years_since_lung_cancer, max: 4, when: *cancer}

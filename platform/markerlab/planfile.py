@@ -81,7 +81,9 @@ class PlanFile:
             content = path.read_bytes() if text is None else text
             # Counted first, since the tree takes hundreds of bytes for each key and value.
             if next(islice(yaml.parse(content, _LOADER), 2 * MAX_ENTRIES, None), None):
-                raise PlanError(f"{path} passes {MAX_ENTRIES:,} entries. Describe many columns with `groups`.")
+                raise PlanError(
+                    f"{path} passes {MAX_ENTRIES:,} entries. Describe many columns with `groups`."
+                )
             root = yaml.compose(content, _LOADER)
         except OSError as error:
             raise PlanError(f"{path}: {error.strerror}. Check the path.") from error
@@ -89,7 +91,8 @@ class PlanFile:
             mark = error.context_mark or error.problem_mark
             raise PlanError(
                 f"{path}, line {mark.line + 1 if mark else 1}: not valid YAML ({error.problem}). Indent "
-                "with spaces, close each bracket, and put quotes around text with : # * ? or { in it."
+                "with plain spaces (no tabs, no-break spaces or ``` lines), close each bracket, "
+                "and put quotes around text with : # * ? or { in it."
             ) from error
         except yaml.YAMLError as error:
             raise PlanError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
@@ -128,6 +131,8 @@ class PlanFile:
             at = (*at, error["ctx"]["key"])
         elif error["type"] == "missing":
             at, message = at[:-1], f"'{at[-1]}' is required. Add it."
+        elif error["input"] is None:
+            message = "It has no value. Give one."
         elif error["type"] in ("model_type", "dict_type"):
             message = "Write this as `key: value` entries."
         elif error["type"] != "value_error":

@@ -151,3 +151,15 @@ def test_a_quotation_mark_that_never_closes_does_not_swallow_the_rows_below():
 
 def test_a_row_of_totals_is_no_subject():
     assert found("id,y,m1\n1,0,1\n2,1,2\nTotal,1,3\n") == [("summary_row", "id", [4])]
+
+
+def test_a_workbook_of_numbers_typed_with_commas_is_read_and_a_doubtful_one_is_asked_about():
+    rows = [["id", "y", "m1"], [1, 0, "12,5"], [2, 1, "2,388"], [3, 1, 1.234]]
+    assert list(cohort(workbook(Data=rows)).table.column("m1")) == [12.5, 2.388, 1.234]
+    (finding,) = intake(workbook(Data=[rows[0], *rows[2:]])).findings
+    assert "`decimal`" in finding.remedy and list(finding.rows) == [2]
+
+
+def test_a_table_that_is_parsed_in_pieces_keeps_its_order(monkeypatch):
+    monkeypatch.setattr("markerlab.cohort.parsing._CELLS_AT_ONCE", 1)
+    assert_is_the_frame(cohort(CSV))

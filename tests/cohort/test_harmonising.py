@@ -34,7 +34,8 @@ def test_a_sites_names_codes_and_units_become_the_contracts_and_other_sites_are_
 
 
 def test_the_sites_of_one_file_are_harmonised_each_by_its_own_rules():
-    text = "id,at,y,GLU,glucose,fever,sex\nA,Leeds,cancer,5.5,,98.6,1\nA,York,0,,-99,37,F\nB,Leeds,benign,-99,,212,2\n"
+    text = "id,at,y,GLU,glucose,fever,sex\nA,Leeds,cancer,5.5,,98.6,1\n"
+    text += "A,York,0,,-99,37,F\nB,Leeds,benign,-99,,212,2\n"
     np.testing.assert_array_equal(cohort(text, SITES + "site: at").table.values[[0, 2, 1]], EXPECTED)
 
 
@@ -166,3 +167,13 @@ include:
 def test_a_contract_that_cannot_be_meant_is_refused(rules, message):
     with pytest.raises(PlanError, match=message):
         contract(rules)
+
+
+def test_a_groups_unit_holds_for_a_renamed_member_and_for_every_copy_of_the_contract():
+    rules = """
+groups: {markers: {match: 'm*', unit: mg}}
+sites: {leeds: {columns: {markers: {unit: g}, m2: {named: second}}}}
+"""
+    assert cohort({"york.csv": "id,y,m1,m2\nA,0,1,2\n"}, rules).table.values.tolist() == [[1, 2]]
+    years = {"2024/leeds.csv": "id,y,m1,second\nA,0,1,2\n", "2025/leeds.csv": "id,y,m1,second\nB,1,3,4\n"}
+    assert cohort(years, rules).table.values.tolist() == [[1000, 2000], [3000, 4000]]

@@ -71,5 +71,5 @@ def test_a_file_past_a_limit_is_refused_within_two_gigabytes():
     ids=["deep", "circular", "multiplying"],
 )
 def test_yaml_that_nests_without_end_is_refused(rules):
-    with pytest.raises(PlanError, match="32 levels|nesting depth"):
+    with pytest.raises(PlanError, match=r"32 levels|nesting depth"):
         contract(rules)

@@ -99,3 +99,9 @@ def test_each_code_has_its_entry_and_severity_in_the_docs():
         r"^\| `(\w+)` \| (error|warning) ", (ROOT / "docs/findings.md").read_text("utf-8"), re.M
     )
     assert dict(entries) == {c: "warning" if c in WARNINGS else "error" for c in CODES}
+
+
+def test_a_misspelt_site_is_pointed_out():
+    frame = simulated()
+    frame.loc[4, "site"] = "Bb"
+    assert found(frame, SITED) == [("rare_site", "site", [6])]

@@ -66,6 +66,11 @@ class Contract(Settings):
         return [name for name in dict.fromkeys(keys) if name not in self.derived]
 
     @property
+    def site_column(self) -> str | None:
+        """Where each file is a site, rows to be scored name theirs in a column `site`."""
+        return self.site or ("site" if self.sites else None)
+
+    @property
     def other_names(self) -> list[str]:
         """Headings that stand for one of the contract's columns."""
         names = [alias for rule in self.columns.values() for alias in rule.aliases]

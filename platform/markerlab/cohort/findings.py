@@ -35,6 +35,7 @@ WARNINGS = (
     "similar_rows",
     "replicates_disagree",
     "other_unit",
+    "rare_site",
 )
 CODES = (*ERRORS, *WARNINGS)
 

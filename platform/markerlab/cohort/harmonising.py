@@ -15,7 +15,7 @@ from markerlab.cohort.spelling import level_key
 
 
 def sites_of(sheet: Sheet, contract: Contract) -> pa.ChunkedArray:
-    if not sheet.site and (column := contract.site or "site") in sheet:
+    if not sheet.site and (column := contract.site_column) and column in sheet:
         return joined_key(sheet, [column])
     return pa.chunked_array([pa.repeat(pa.scalar(sheet.site, pa.string()), len(sheet.rows))])
 

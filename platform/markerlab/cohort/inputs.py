@@ -52,7 +52,7 @@ def open_inputs(source: Source, contract: Contract, names: Sequence[str], sites:
         raise DataError(describe(errors(findings)))
     if source.site or contract.site_rules(source.stem):
         return sheet
-    if (contract.site or "site") in sheet and (contract.site or contract.sites):
+    if contract.site_column and contract.site_column in sheet:
         return replace(sheet, site="")
     labels = {*wanted, *(label for label, members in contract.members(wanted).items() if members)}
     differing = [
@@ -63,7 +63,7 @@ def open_inputs(source: Source, contract: Contract, names: Sequence[str], sites:
     if differing and source.stem not in sites:
         raise DataError(
             f"{sheet.name} does not name its site, and units or codes differ at {listing(differing)}. "
-            f"Add a column '{contract.site or 'site'}'. Any other name in it means the contract's own units."
+            f"Add a column '{contract.site_column}'. Any other name in it means the contract's own units."
         )
     return replace(sheet, site=source.stem)
 

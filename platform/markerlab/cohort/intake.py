@@ -184,12 +184,9 @@ def examine_sheets(
         subjects,
         site_names,
         tuple(
-            SourceFile(
-                file.sheet.name,
-                file.sheet.sha256,
-                tuple(site_names[c] for c in np.flatnonzero(np.bincount(codes))),
-            )
+            SourceFile(name, sha256, tuple(site_names[c] for c in np.flatnonzero(np.bincount(codes))))
             for file, codes in zip(files, of_file, strict=True)
+            for name, sha256 in ((file.sheet.name, file.sheet.sha256), *file.sheet.joined)
         ),
         {reason: sum(file.left_out[reason] for file in files) for reason in files[0].left_out},
     )
@@ -202,17 +199,20 @@ def examine_sheets(
     return Intake(findings, _summary(findings), None if errors(findings) else cohort, censored)
 
 
-def _told_apart(sources: Sequence[Source], sheets: Sequence[Sheet]) -> list[Sheet]:
+def _told_apart(contract: Contract, sources: Sequence[Source], sheets: Sequence[Sheet]) -> list[Sheet]:
     """Files of one name, from several folders or sheets, must not pass for one file or one site."""
     seen: dict[tuple[str, str], Source] = {}
-    counts, named = Counter(sheet.name for sheet in sheets), []
+    counts = Counter(sheet.name for sheet in sheets)
+    named: list[Sheet] = []
     for source, sheet in zip(sources, sheets, strict=True):
         if (first := seen.setdefault((sheet.sha256, sheet.tab), source)) is not source:
             raise DataError(f"{source.path} has the same content as {first.path}. Give it once.")
         if counts[sheet.name] > 1:
             label = source.sheet or source.path.resolve().parent.name
-            site = source.site or (sheet.site and label)
+            site = sheet.site if source.site or contract.site_rules(sheet.site) else sheet.site and label
             sheet = replace(sheet, name=f"{label}/{sheet.name}", site=site)
+        if any(sheet.name == other.name for other in named):
+            raise DataError(f"{source.path} and another file are both '{sheet.name}'. Rename one.")
         named.append(sheet)
     return named
 
@@ -220,4 +220,6 @@ def _told_apart(sources: Sequence[Source], sheets: Sequence[Sheet]) -> list[Shee
 def examine(contract: Contract, sources: Sequence[Source]) -> Intake:
     """Find all that is wrong with the files. They make a cohort only if no finding is an error."""
     sheets, findings = zip(*(open_source(source, contract) for source in sources), strict=True)
-    return examine_sheets(contract, _told_apart(sources, sheets), [f for found in findings for f in found])
+    return examine_sheets(
+        contract, _told_apart(contract, sources, sheets), [f for found in findings for f in found]
+    )

@@ -1,10 +1,13 @@
 """A contract's cell rules, evaluated once for checking, training and scoring alike."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
+import pyarrow as pa
 
 from markerlab.arrays import Flags, Floats
 from markerlab.cohort.cells import parse_censored, parse_levels, parse_numbers
@@ -19,6 +22,7 @@ from markerlab.cohort.units import conversion
 from markerlab.errors import listing
 
 _CELLS_AT_ONCE = 500_000
+_THREADS = min(pa.cpu_count(), 4)
 _OR_CODE = "or list it under `missing` in the contract if it means 'not known'"
 
 
@@ -51,15 +55,25 @@ def rules_for(contract: Contract, names: tuple[str, ...]) -> dict[str, Column]:
 
 @lru_cache(64)
 def _batches(contract: Contract, names: tuple[str, ...], site: str | None) -> list[Batch]:
-    own, plain = contract.sites[site] if site else Site(), Local()
-    local = {name_key(name): entry for name, entry in own.columns.items()}
-    labels = {id(group): name_key(label) for label, group in contract.groups.items()}
+    own, rules = contract.sites[site] if site else Site(), rules_for(contract, names)
+    local = {
+        name_key(name): own.columns[label]
+        for label, members in contract.members(list(rules)).items()
+        for name in members
+        if label in own.columns
+    }
+    plain = Local()
+    for name, entry in own.columns.items():  # a column's own entry adds to its group's
+        changes = {key: value for key, value in entry if value}
+        if entry.unit or entry.factor:
+            changes |= {"unit": entry.unit, "factor": entry.factor}
+        local[name_key(name)] = local.get(name_key(name), plain).model_copy(update=changes)
     merge = {name_key(name): members for name, members in contract.merge.items()}
     batches: dict[object, Batch] = {}
-    for position, (name, rule) in enumerate(rules_for(contract, names).items()):
+    for position, (name, rule) in enumerate(rules.items()):
         if name in contract.derived:
             continue
-        here = local.get(name_key(name)) or local.get(labels.get(id(rule), ""), plain)
+        here = local.get(name_key(name), plain)
         slope, offset = conversion(here, rule)
         detection = here.detection or rule.detection
         limit = (detection and detection.limit) or np.nan
@@ -90,10 +104,21 @@ def out_of_range(
             yield sheet.finding(code, names[n], f"{words} of {bound[n, 0]:g}", remedy, broken[n])
 
 
-def _numbers(
-    sheet: Sheet, batch: Batch, slots: Sequence[Slot], findings: list[Finding]
-) -> tuple[Floats, int]:
-    """A row of values for each slot, and how many of them stand in for a result beyond a limit."""
+def _unreadable(sheet: Sheet, name: str, broken: Flags) -> Finding:
+    finding = sheet.finding("not_a_number", name, "not a number", f"Enter a number, {_OR_CODE}", broken)
+    if re.fullmatch(r"-?\d+[.,]\d{3}", finding.cells[0]):
+        remedy = (
+            "Leave out thousands marks, or state the decimal mark as `decimal` in the contract's `layout`"
+        )
+        return replace(finding, rule="its mark could be a decimal or a thousands mark", remedy=remedy)
+    if len(broken) > 1 and broken[0] and not broken[1:].any():
+        return replace(finding, remedy=f"{finding.remedy}. If this row holds units, remove it")
+    return finding
+
+
+def _numbers(sheet: Sheet, batch: Batch, slots: Sequence[Slot]) -> tuple[Floats, list[Finding], int]:
+    """A row of values for each slot, the findings, and how many values stand in for one beyond a limit."""
+    findings: list[Finding] = []
     names = [slot.name for slot in slots]
     cells = sheet.raw(names)
     values, unreadable = parse_numbers(cells, batch.missing, sheet.decimal)
@@ -104,29 +129,62 @@ def _numbers(
             cells.filter(odd), batch.detection, batch.limit, sheet.decimal
         )
         unruled = "Give the column a `detection` rule with its `limit` in the contract"
-        spelling = f"Enter a number, plainly as in 1234{sheet.decimal or '.'}5, {_OR_CODE}"
-        for code, broken, rule, remedy in (
-            ("not_a_number", odd & ~censored, "not a number", spelling),
-            ("detection_limit", censored & np.isnan(values), "not a number, but a limit", unruled),
+        shape = (len(names), -1)
+        for name, words, limits in zip(
+            names, (odd & ~censored).reshape(shape), (censored & np.isnan(values)).reshape(shape), strict=True
         ):
-            broken = broken.reshape(len(names), -1)
-            findings += [
-                sheet.finding(code, names[n], rule, remedy, broken[n])
-                for n in np.flatnonzero(broken.any(axis=1))
-            ]
+            findings += [_unreadable(sheet, name, words)] if words.any() else []
+            findings += sheet.found("detection_limit", name, "not a number, but a limit", unruled, limits)
     values, censored = values.reshape(len(names), -1), censored.reshape(len(names), -1)
     for row, slot in zip(values, slots, strict=True):
         if (slot.slope, slot.offset) != (1, 0):
             row[:] = _rounded(row * slot.slope + slot.offset)
     measured = np.where(censored, np.nan, values) if (count := int(censored.sum())) else values
     findings += out_of_range(sheet, names, [slot.rule for slot in slots], measured)
-    return values, count
+    return values, findings, count
 
 
 def _rounded(values: Floats) -> Floats:
     """To 12 figures. A conversion's last bits would cross bounds and break ties with other sites."""
     scale = 10.0 ** (11 - np.floor(np.log10(np.abs(values).clip(1e-100, None))))
     return np.asarray(np.round(values * scale) / scale)
+
+
+def _category(sheet: Sheet, part: Sheet, batch: Batch) -> tuple[Floats, list[Finding], tuple[str, ...]]:
+    """Levels that the contract does not list are those of the whole sheet, so that its sites agree."""
+    name, rule = batch.slots[0].name, batch.slots[0].rule
+    codes, unknown, levels = parse_levels(part.column(name), rule.levels, batch.missing)
+    if not rule.levels and part is not sheet:
+        levels = parse_levels(sheet.column(name), None, rule.missing)[2]
+        codes = np.where(np.isnan(codes), np.nan, parse_levels(part.column(name), levels, ())[0])
+    broken, remedy = f"not one of {listing(levels)}", f"Correct it, {_OR_CODE}"
+    return codes, part.found("unknown_level", name, broken, remedy, unknown), levels
+
+
+def _fill(values: Floats, sheet: Sheet, batch: Batch) -> tuple[list[Finding], int]:
+    """Put the batch's numbers in their columns of `values`, and add up synonyms."""
+    present = [slot for slot in batch.slots if slot.name in sheet]
+
+    def place(slots: Sequence[Slot]) -> tuple[list[Finding], int]:
+        block, findings, censored = _numbers(sheet, batch, slots)
+        positions = [slot.position for slot in slots]
+        if slots[0].synonym:
+            for position, row in zip(positions, block, strict=True):
+                so_far = values[:, position]
+                values[:, position] = np.where(np.isnan(so_far), row, so_far + np.nan_to_num(row))
+        else:
+            values[:, positions] = block.T
+        return findings, censored
+
+    step, own = max(_CELLS_AT_ONCE // len(values), 1), [slot for slot in present if not slot.synonym]
+    pieces = [own[start : start + step] for start in range(0, len(own), step)]
+    if len(pieces) > 1:
+        with ThreadPoolExecutor(_THREADS) as pool:  # Arrow and NumPy work without the interpreter's lock
+            results = list(pool.map(place, pieces))
+    else:
+        results = list(map(place, pieces))
+    results += [place([slot]) for slot in present if slot.synonym]
+    return [finding for findings, _ in results for finding in findings], sum(count for _, count in results)
 
 
 def parse(sheet: Sheet, contract: Contract, names: tuple[str, ...]) -> tuple[Table, list[Finding], int]:
@@ -139,37 +197,19 @@ def parse(sheet: Sheet, contract: Contract, names: tuple[str, ...]) -> tuple[Tab
     levels = {name: rule.levels or () for name, rule in rules.items() if rule.type == "category"}
     findings: list[Finding] = []
     censored = 0
-    for site, flags in parts(sheet, contract).items() if len(values) else ():
-        part, rows = sheet.take(flags), slice(None) if flags.all() else np.flatnonzero(flags)[:, None]
-        step = max(_CELLS_AT_ONCE // len(part.rows), 1)
+    for site, rows in parts(sheet, contract).items() if len(values) else ():
+        part = sheet.take(rows)
+        block = values if part is sheet else values[rows]
         for batch in _batches(contract, names, site):
-            slots = [slot for slot in batch.slots if slot.name in sheet]
-            if slots and (slot := slots[0]).rule.type == "category":
-                codes, unknown, held = parse_levels(part.column(slot.name), slot.rule.levels, batch.missing)
-                if not slot.rule.levels:  # levels that the file decides must agree between its sites
-                    held = parse_levels(sheet.column(slot.name), None, contract.missing + slot.rule.missing)[
-                        2
-                    ]
-                    codes = np.where(
-                        np.isnan(codes), np.nan, parse_levels(part.column(slot.name), held, ())[0]
-                    )
-                values[rows, [slot.position]], levels[slot.name] = codes[:, None], held
-                if unknown.any():
-                    rule, remedy = f"not one of {listing(held)}", f"Correct it, {_OR_CODE}"
-                    findings.append(part.finding("unknown_level", slot.name, rule, remedy, unknown))
+            first, count = batch.slots[0], 0
+            if first.rule.type == "number":
+                found, count = _fill(block, part, batch)
+            elif first.name in sheet:
+                block[:, first.position], found, levels[first.name] = _category(sheet, part, batch)
+            else:
                 continue
-            for start in range(0, len(slots), step):
-                some = slots[start : start + step]
-                block, count = _numbers(part, batch, some, findings)
-                own = [n for n, slot in enumerate(some) if not slot.synonym]
-                values[rows, [some[n].position for n in own]] = (
-                    block if len(own) == len(some) else block[own]
-                ).T
-                censored += count
-                for slot, row in zip(some, block, strict=True):
-                    if slot.synonym:
-                        so_far = values[flags, slot.position]
-                        values[flags, slot.position] = np.where(
-                            np.isnan(so_far), row, so_far + np.nan_to_num(row)
-                        )
+            findings += found
+            censored += count
+        if part is not sheet:
+            values[rows] = block
     return Table(values, tuple(rules), levels), findings, censored

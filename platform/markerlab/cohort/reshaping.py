@@ -15,7 +15,6 @@ from markerlab.cohort.sheet.grid import UNNAMED
 from markerlab.cohort.sheet.text import Sheet, Spot, cut, text_column
 from markerlab.cohort.spelling import matching, name_key
 from markerlab.errors import DataError, suggest
-from markerlab.fingerprint import fingerprint
 
 
 def transpose(sheet: Sheet, id_name: str) -> Sheet:
@@ -115,5 +114,5 @@ def join(sheet: Sheet, samples: Sheet, how: SampleSheet) -> tuple[Sheet, list[Fi
         findings += sheet.found("conflicting_values", name, rule, "Correct or rename one", differs)
     added = [name for name in samples.header if name_key(name) != name_key(key) and name not in sheet]
     joined = sheet.having({n: samples.column(n) for n in added}, {n: samples.spot(n) for n in added})
-    sha256 = fingerprint(sheet.sha256, samples.sha256)
-    return replace(joined, sha256=sha256, decimal=sheet.decimal or samples.decimal), findings
+    decimal = None if {sheet.decimal, samples.decimal} == {".", ","} else sheet.decimal or samples.decimal
+    return replace(joined, joined=((samples.name, samples.sha256),), decimal=decimal), findings

@@ -30,7 +30,7 @@ class Review:
             *self._identities(),
             *self._copies(),
             *self._replicates(),
-            *self._scales(),
+            *self._sites(),
             *self._giveaways(),
         ]
 
@@ -88,10 +88,13 @@ class Review:
             "replicates_disagree", self.subject, rule, remedy, strays(self.features.values, origin)
         )
 
-    def _scales(self) -> Iterator[Finding]:
+    def _sites(self) -> Iterator[Finding]:
         table, site = self.cohort.table, self.cohort.origin.site
-        for code, column, ratio in other_scales(table.values, site):
-            if (name := table.names[column]) not in table.levels:
+        if (column := self.cohort.contract.site) and (sizes := np.bincount(site)).max() >= 10:
+            rule, remedy = "at most two rows name this site", "Check its spelling"
+            yield from self._found("rare_site", column, rule, remedy, (sizes <= 2)[site])
+        for code, position, ratio in other_scales(table.values, site):
+            if (name := table.names[position]) not in table.levels:
                 times = float(f"{ratio:.2g}")
                 rule = f"at site {self.cohort.sites[code]} its values are about {times:g} times the others'"
                 remedy = "If that is another unit, declare it under `sites` in the contract"

@@ -67,11 +67,9 @@ def open_source(
         path = source.samples or source.path.with_name(
             how.file.replace("{stem}", source.path.name.partition(".")[0])
         )
-        needed = (
-            [contract.outcome.column, *contract.columns] if wanted is None else [*wanted, *contract.subject]
-        )
-        lacking = any(name not in sheet for name in needed)
-        if source.samples or (lacking and (wanted is None or path.exists())):
+        needed = [*contract.keys, *contract.columns] if wanted is None else [*wanted, *contract.subject]
+        essential = source.samples or (wanted is None and contract.outcome.column not in sheet)
+        if essential or (path.exists() and any(name not in sheet for name in needed)):
             sheet, unmatched = join(sheet, read_sheet(path, how, expected), how)
             findings += unmatched
     elif source.samples:

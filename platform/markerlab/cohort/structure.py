@@ -55,7 +55,7 @@ def gap_findings(sheet: Sheet, rules: Mapping[str, Column], table: Table) -> Ite
     for position in np.flatnonzero(shares).tolist():
         name, share = table.names[position], shares[position]
         rule = rules.get(name)
-        if rule is None or (share == 1 and not rule.required) or (name not in sheet and type(rule) is Column):
+        if rule is None or (share == 1 and not rule.required):
             continue
         if share > rule.max_missing:
             broken = f"{share:.1%} of its values are missing, and the contract allows {rule.max_missing:.1%}"

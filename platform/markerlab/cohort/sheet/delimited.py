@@ -19,7 +19,7 @@ from pyarrow import csv as arrow_csv
 
 from markerlab.cohort.layout import Reading
 from markerlab.cohort.limits import within, within_shape
-from markerlab.cohort.sheet.grid import TOP_ROWS, find_header, tidy
+from markerlab.cohort.sheet.grid import TOP_ROWS, decimal_mark, find_header, tidy
 from markerlab.cohort.sheet.text import Sheet
 from markerlab.errors import DataError
 
@@ -103,15 +103,6 @@ def _separator(lines: list[str]) -> str:
     return " " if spaced > max(len(lines) / 2, 4 * agreement(best)) else best
 
 
-def _decimal(content: bytes, separator: str) -> str | None:
-    """A comma, if some numbers can only be read with one and none only with a point."""
-    if separator == ",":
-        return None
-    cell = rf'(?m)(^|[{separator}])"?[ -]*(\d+MARK(\d\d?|\d{{4,}})|0MARK\d+)"?\r?($|[{separator}])'
-    comma, point = (re.search(cell.replace("MARK", m).encode(), content[:200_000]) for m in (",", r"\."))
-    return "," if comma and not point else None
-
-
 def _parse(path: Path, body: pa.Buffer, separator: str, width: int, above: int) -> tuple[pa.Table, list[int]]:
     """The cells, and the numbers of the rows that were passed over as blank."""
     blank: list[int] = []
@@ -153,7 +144,7 @@ def _parse(path: Path, body: pa.Buffer, separator: str, width: int, above: int) 
 
 
 def read_delimited(path: Path, reading: Reading, expected: Set[str]) -> Sheet:
-    content = _as_utf8(path, _content(path))
+    content = _as_utf8(path, _content(path)).replace(b"\0", b"")  # fixed-width exports pad with these
     if not content or content.isspace():
         raise DataError(f"{path} is empty. Export it again.")
     if content.startswith((b"PK\x03\x04", b"PAR1")):
@@ -182,5 +173,5 @@ def read_delimited(path: Path, reading: Reading, expected: Set[str]) -> Sheet:
     rows = np.delete(np.arange(len(table) + len(blank)), np.array(blank, dtype=int) - 1) + above + 1
     if len(table) and "\n" in (table.columns[-1][-1].as_py() or "") and b'"' not in content[-3:]:
         raise DataError(f"{path}, row {rows[-1]}: a quotation mark opens and never closes. Remove it.")
-    decimal = reading.decimal or _decimal(content, separator)
+    decimal = reading.decimal or decimal_mark(top[above:])
     return replace(tidy(path, names, table.columns, rows), decimal=decimal)

@@ -1,6 +1,7 @@
 """The table within a grid of cells: below any titles, and without blank rows and columns."""
 
-from collections.abc import Sequence, Set
+import re
+from collections.abc import Iterable, Sequence, Set
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from markerlab.errors import DataError
 
 TOP_ROWS = 50
 UNNAMED = "unnamed"
+_CLEAR_DECIMAL = re.compile(r" *-?(?:\d+([.,])(?:\d\d?|\d{4,})|0([.,])\d+) *")
 
 
 def known_names(row: Sequence[str], expected: Set[str]) -> int:
@@ -34,6 +36,12 @@ def find_header(top: Sequence[Sequence[str]], reading: Reading, expected: Set[st
     # A title can be as wide as a narrow table, so a row with more of the expected names wins.
     best = max(full[:10], key=lambda n: known_names(top[n], expected))
     return best + 1, [name.strip() for name in top[best]]
+
+
+def decimal_mark(rows: Iterable[Sequence[str]]) -> str | None:
+    """A comma, if some cells can only be read with one and none only with a point."""
+    numbers = (_CLEAR_DECIMAL.fullmatch(cell) for row in rows for cell in row[:1000])
+    return "," if {number[1] or number[2] for number in numbers if number} == {","} else None
 
 
 def tidy(path: Path, names: Sequence[str], columns: Sequence[pa.ChunkedArray], rows: Ints) -> Sheet:

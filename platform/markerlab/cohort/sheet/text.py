@@ -73,6 +73,8 @@ class Sheet:
     site: str = ""
     """The site of all its rows, unless a column tells."""
     spots: Mapping[str, Spot] = field(default_factory=dict)
+    joined: tuple[tuple[str, str], ...] = ()
+    """The name and checksum of a sample sheet that was joined to it."""
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame, name: str = "input") -> Self:

@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 
 from markerlab.cohort.layout import Reading
 from markerlab.cohort.limits import within
-from markerlab.cohort.sheet.grid import TOP_ROWS, find_header, known_names, tidy
+from markerlab.cohort.sheet.grid import TOP_ROWS, decimal_mark, find_header, known_names, tidy
 from markerlab.cohort.sheet.text import Sheet, text_column
 from markerlab.cohort.spelling import matching
 from markerlab.errors import DataError, suggest
@@ -36,9 +36,9 @@ def _measure(path: Path) -> None:
                         within(path, "cells in a worksheet", height * width)
 
 
-def _text(cell: object) -> str | None:
+def _text(cell: object, decimal: str | None = None) -> str | None:
     if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
+        return repr(cell).removesuffix(".0").replace(".", decimal or ".")
     if isinstance(cell, CellError):
         return cell.value
     if isinstance(cell, datetime.date):
@@ -93,5 +93,7 @@ def read_workbook(path: Path, reading: Reading, expected: Set[str]) -> Sheet:
     if len(names) != len(top[0]):
         raise DataError(f"{path} has {len(top[0])} columns, but `header` names {len(names)}. Correct one.")
     body = grid[above:]
-    columns = [text_column([_text(row[n]) for row in body]) for n in range(len(names))]
-    return replace(tidy(path, names, columns, np.arange(len(body)) + above + 1), tab=tab)
+    # Only numbers that were typed as text have a decimal mark. The true ones are given the same.
+    decimal = reading.decimal or decimal_mark(top[above:])
+    columns = [text_column([_text(row[n], decimal) for row in body]) for n in range(len(names))]
+    return replace(tidy(path, names, columns, np.arange(len(body)) + above + 1), tab=tab, decimal=decimal)
