@@ -2,18 +2,27 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import pandas as pd
+from pydantic import Field
 
 from markerlab.analyses.canvas import Canvas
 from markerlab.analyses.evidence import Evidence, Setup
 from markerlab.engine.task import Fit, Task
 from markerlab.planfile import Settings
+from markerlab.stats.estimate import Estimate
 
 Tables = Mapping[str, pd.DataFrame]
 Extra = Mapping[Hashable, Sequence[tuple[Task, Fit]]]
 """The tasks that an analysis asked for, with their fits. A group in which a fit failed is absent."""
+Share = Annotated[float, Field(gt=0, lt=1)]
+FIGURE = ["metric", "estimate", "lower", "upper", "note"]
+"""The report prints a table that ends in these columns with one column per metric."""
+
+
+def cells(metric: str, figure: Estimate) -> tuple[str, float, float, float, str]:
+    return metric, figure.estimate, figure.lower, figure.upper, figure.note
 
 
 class Analysis(Settings):

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
@@ -77,6 +79,13 @@ class Canvas:
             figure.set_layout_engine("none")  # laid out once
             figure.savefig(self._folder / f"{name}.svg", metadata={"Date": None, "Creator": None})
         self.drawn.append(self._folder / name)
+
+    def curves(self, axes: "Axes", table: pd.DataFrame, x: str, y: str) -> None:
+        """A line per method, in a band from `lower` to `upper`."""
+        for method, curve in table.groupby("method", sort=False):
+            colour = self.colour(str(method))
+            axes.fill_between(curve[x], curve["lower"], curve["upper"], color=colour, alpha=0.1, linewidth=0)
+            axes.plot(curve[x], curve[y], color=colour)
 
     def legend(self, axes: "Axes", methods: Sequence[str]) -> None:
         """A key to the methods' colours, below the figure."""

@@ -1,56 +1,47 @@
-from itertools import groupby
-
 import numpy as np
 import pandas as pd
 
+from markerlab import stats
 from markerlab.analyses.analysis import Analysis, Extra, Tables
 from markerlab.analyses.canvas import Canvas
 from markerlab.analyses.evidence import Evidence
-from markerlab.arrays import Floats
-from markerlab.stats.discrimination import roc_curve, strata
+from markerlab.stats.discrimination import strata
 from markerlab.validation import DESIGNS
-from markerlab.validation.predictions import Predictions
+from markerlab.validation.predictions import merged
 
-FALSE_POSITIVES = np.linspace(0, 1, 101)
-
-
-def _on_grid(folds: list[Predictions]) -> Floats | None:
-    """One repeat's curve: those of the sites, weighted by their pairs as in the AUC.
-
-    A fold has too few controls per site to show high specificities without flattering them, so folds are
-    joined, on the risk scale that they share.
-    """
-    y, site, score, risk = (
-        np.concatenate([getattr(f, part) for f in folds]) for part in ("y", "site", "score", "risk")
-    )
-    fold = np.repeat(np.arange(len(folds)), [len(f.y) for f in folds])
-    curves, pairs = [], []
-    for cases, controls in strata(y == 1, site):
-        here = cases | controls
-        curve = roc_curve(y[here], (risk if np.ptp(fold[here]) else score)[here])
-        # The nudge reads a vertical step at its top, whatever the rounding.
-        curves.append(np.interp(FALSE_POSITIVES + 1e-12, 1 - curve.specificity, curve.sensitivity))
-        pairs.append(cases.sum() * controls.sum())
-    return np.average(curves, axis=0, weights=pairs) if curves else None
+HUNDREDTHS = np.linspace(0, 1, 101).round(2)
+SAMPLES = 400
 
 
 class Roc(Analysis):
     name = "roc"
     title = "ROC curves"
-    caption = "Sensitivity at each hundredth of specificity, averaged over sites and repeats."
+    caption = (
+        "Sensitivity at each hundredth of specificity, averaged over sites, with pointwise bootstrap bands."
+    )
     order = 20
     always = True
 
     def tables(self, evidence: Evidence, extra: Extra) -> Tables:
         parts = []
-        for (method, design), folds in evidence.folds.items():
-            repeats = groupby((fold.scored() for fold in folds), lambda fold: fold.split.repeat)
-            if curves := [curve for _, some in repeats if (curve := _on_grid(list(some))) is not None]:
-                points = {
-                    "specificity": (1 - FALSE_POSITIVES).round(2),
-                    "sensitivity": np.mean(curves, axis=0),
-                }
-                parts.append(pd.DataFrame({"method": method, "design": design, **points}))
+        for (method, name), folds in evidence.folds.items():
+            # One fold has too few controls per site to show high specificities without flattering them.
+            design = evidence.setup.designs[name]
+            one = merged(folds, keep_scores=not design.compares_across_sites).scored()
+            if strata(one.y == 1, one.site):
+                band = stats.roc_band(
+                    one.y,
+                    one.score,
+                    HUNDREDTHS[::-1],
+                    site=one.site,
+                    bootstrap=SAMPLES,
+                    inflation=design.inflation(folds),
+                )
+                parts.append(
+                    pd.DataFrame(
+                        {"method": method, "design": name, **band.columns("specificity", "sensitivity")}
+                    )
+                )
         return {"roc": pd.concat(parts)} if parts else {}
 
     def draw(self, tables: Tables, canvas: Canvas) -> None:
@@ -58,9 +49,37 @@ class Roc(Analysis):
         with canvas.figure("roc", (3.8, 3.8), len(designs), 2 if len(designs) == 4 else 3) as panels:
             for axes, (design, curves) in zip(panels, designs, strict=True):
                 axes.plot([0, 1], [0, 1], color="0.7", linestyle=":")
-                for method, curve in curves.groupby("method", sort=False):
-                    x, y = np.r_[0, 1 - curve["specificity"]], np.r_[0, curve["sensitivity"]]
-                    axes.plot(x, y, color=canvas.colour(str(method)))
+                canvas.curves(axes, curves.assign(alarms=1 - curves["specificity"]), "alarms", "sensitivity")
                 title = DESIGNS[str(design)].title.capitalize()
                 axes.set(title=title, xlabel="1 - specificity", ylabel="Sensitivity")
             canvas.legend(panels[0], list(tables["roc"]["method"].unique()))
+
+
+class PrecisionRecall(Analysis):
+    name = "precision_recall"
+    title = "Precision and recall"
+    caption = (
+        "Over all sites together, with pointwise bootstrap bands. Precision depends on the prevalence among "
+        "the subjects that a method scored."
+    )
+    order = 22
+    always = True
+
+    def tables(self, evidence: Evidence, extra: Extra) -> Tables:
+        parts = []
+        for method, one in evidence.held_out.items():
+            band = stats.precision_band(
+                one.y, one.score, HUNDREDTHS[1:], bootstrap=SAMPLES, inflation=evidence.inflation
+            )
+            parts.append(
+                pd.DataFrame(
+                    {"method": method, "prevalence": one.y.mean(), **band.columns("recall", "precision")}
+                )
+            )
+        return {self.name: pd.concat(parts)} if parts else {}
+
+    def draw(self, tables: Tables, canvas: Canvas) -> None:
+        with canvas.figure(self.name, (4.4, 3.4)) as (axes,):
+            canvas.curves(axes, tables[self.name], "recall", "precision")
+            axes.set(xlabel="Recall (sensitivity)", ylabel="Precision (PPV)", ylim=(0, 1.02))
+            canvas.legend(axes, list(tables[self.name]["method"].unique()))

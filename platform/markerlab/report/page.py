@@ -9,8 +9,10 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from markerlab.analyses.analysis import FIGURE
 from markerlab.report.ranking import BESIDE, interval, rank
 from markerlab.validation import DESIGNS
+from markerlab.validation.design import joined
 from markerlab.validation.metrics import METRICS
 
 
@@ -47,6 +49,21 @@ def _by_design(metrics: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(sorted(rows.values(), key=lambda row: str(row["Design"])))
 
 
+def _readable(table: pd.DataFrame) -> pd.DataFrame:
+    """A table with a row per figure gets a column per metric instead, with the interval in the cell."""
+    if list(table.columns[-len(FIGURE) :]) != FIGURE:
+        return table
+    keys, rows = table.columns[: -len(FIGURE)], dict[tuple[str, ...], dict[str, Any]]()
+    for row in table.to_dict("records"):
+        start = {key: row[key] for key in keys} | {"note": ""}
+        own = rows.setdefault(tuple(str(row[key]) for key in keys), start)
+        own[METRICS[row["metric"]].title if row["metric"] in METRICS else row["metric"]] = interval(row)
+        own["note"] = joined(*own["note"].split("; "), *row["note"].split("; "))
+    wide = pd.DataFrame(rows.values())
+    notes = wide.pop("note")
+    return wide.assign(note=notes) if any(notes) else wide
+
+
 def write_report(
     path: Path,
     manifest: Mapping[str, Any],
@@ -59,7 +76,7 @@ def write_report(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters |= {"cell": _cell, "embedded": _embedded}
+    environment.filters |= {"cell": _cell, "readable": _readable, "embedded": _embedded}
     contrasts = [
         {
             "ranking": rank(contrast, metrics, comparisons, manifest),

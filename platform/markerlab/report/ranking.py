@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from markerlab.validation import DESIGNS
-from markerlab.validation.metrics import METRICS
+from markerlab.validation.metrics import ADJUSTED, METRICS
 
 BESIDE = ("auc", "sensitivity", "specificity", "brier")
 
@@ -55,7 +55,7 @@ def rank(
         if gain := gains.get((method, "auc")):
             row |= {
                 f"AUC gain on {gain['compared_to']}": interval(gain, signed=True),
-                "p": p_value(gain["p"]),
+                "p (Holm)": p_value(gain["p_holm"]),
             }
         if entry["gates"]:
             row["Gates"] = "pass" if all(gate["passed"] for gate in entry["gates"]) else "fail"
@@ -67,6 +67,12 @@ def rank(
     table = table[sorted(table.columns, key=lambda column: {"Gates": 1, "Model": 2}.get(column, 0))]
     most = max((figures[method, primary.name] for method in models), key=lambda row: row["n"])
     basis = f"{DESIGNS[design].title}, {most['n']:,} subjects of whom {most['cases']:,} are cases"
-    return Ranking(
-        contrast, basis, table, [f"{', '.join(methods)}: {note}" for note, methods in notes.items()]
-    )
+    remarks = [f"{', '.join(methods)}: {note}" for note, methods in notes.items()]
+    if (compared := estimates.count()) > 1:
+        best = table["Method"].iloc[0]
+        bounded = interval(figures[best, primary.name + ADJUSTED])
+        remarks.insert(
+            0,
+            f"Allowing for its being picked as the best of {compared}, {best} has {primary.title} {bounded}",
+        )
+    return Ranking(contrast, basis, table, remarks)

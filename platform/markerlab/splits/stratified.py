@@ -42,3 +42,19 @@ def inner_folds(y: Ints, origin: Origin, k: int, rng: np.random.Generator) -> li
     if min(cases, controls) < 2:
         raise FitError(f"An inner split needs 2 cases and 2 controls, and there are {cases} and {controls}.")
     return folds(y, origin, int(min(k, cases, controls)), rng)
+
+
+def resample(y: Ints, origin: Origin, rng: np.random.Generator) -> Rows:
+    """Draw subjects with replacement, within outcome and site. The test rows are of those not drawn."""
+    stratum = (2 * origin.site.astype(int) + y)[origin.first]
+    size = np.bincount(stratum)
+    drawn = np.argsort(stratum, kind="stable")[(size.cumsum() - size)[stratum] + rng.integers(size[stratum])]
+    times = np.bincount(drawn, minlength=len(stratum))[origin.index]
+    return np.repeat(np.arange(len(y)), times), np.flatnonzero(times == 0)
+
+
+def shuffled(y: Ints, origin: Origin, rng: np.random.Generator) -> Ints:
+    """Each row's outcome, after the subjects of each site have exchanged theirs at random."""
+    site, outcome = origin.site[origin.first], y[origin.first]
+    outcome[np.argsort(site, kind="stable")] = outcome[np.lexsort((rng.random(len(site)), site))]
+    return outcome[origin.index]

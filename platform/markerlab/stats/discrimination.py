@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from markerlab.arrays import Flags, Floats
-from markerlab.stats.estimate import ALPHA, Estimate
+from markerlab.arrays import Flags, Floats, Ints
+from markerlab.stats.estimate import ALPHA, TAILS, Estimate
 from markerlab.stats.inputs import lacking, outcome_and_score
 
 
@@ -31,43 +31,85 @@ def concordance(case: Flags, score: Floats, site: ArrayLike | None = None) -> fl
     return won / pairs if pairs else math.nan
 
 
+def _groups(case: Flags, site: ArrayLike | None) -> tuple[Ints, Ints]:
+    """Each subject's group, and the groups' sizes. Site k has groups 2k (controls) and 2k + 1 (cases)."""
+    code = np.zeros(len(case), dtype=int) if site is None else np.unique(site, return_inverse=True)[1]
+    return 2 * code + case, np.bincount(2 * code + case, minlength=2 * code.max(initial=0) + 2)
+
+
+def _placements(score: Floats, group: Ints, size: Ints) -> Floats:
+    """For each subject, the share of its site's other class that the score orders correctly against it."""
+    rank = np.unique(score, return_inverse=True)[1].astype(float)
+    other = group ^ 1
+    below = _beaten(rank + group * len(rank), rank + other * len(rank)) - (size.cumsum() - size)[other]
+    share = below / np.maximum(size[other], 1)
+    return np.where(group & 1, share, 1 - share)
+
+
+def _centred(values: Floats, group: Ints, size: Ints) -> Floats:
+    return np.asarray(values - (np.bincount(group, values, len(size)) / np.maximum(size, 1))[group])
+
+
+def auc_influence(case: Flags, score: Floats, site: ArrayLike | None = None) -> Floats:
+    """Each subject's part in the AUC's sampling error. Two scores' AUCs correlate as these do."""
+    group, size = _groups(case, site)
+    pairs = max(int(size[::2] @ size[1::2]), 1)
+    return np.asarray(_centred(_placements(score, group, size), group, size) * size[group ^ 1] / pairs)
+
+
 def _delong(case: Flags, site: ArrayLike | None, score: Floats, minus: Floats | None = None) -> Estimate:
-    groups = strata(case, site)
-    if not groups:
+    group, size = _groups(case, site)
+    if not (pairs := size[::2] @ size[1::2]):
         return Estimate(note=lacking(case) or "no site has both cases and controls")
-
-    def placements(values: Floats, cases: Flags, controls: Flags) -> list[Floats]:
-        ill, well = values[cases], values[controls]
-        return [_beaten(well, ill) / len(well), 1 - _beaten(ill, well) / len(ill)]
-
-    by_site = [placements(score, *group) for group in groups]
-    if minus is not None:
-        for own, group in zip(by_site, groups, strict=True):
-            own[:] = [a - b for a, b in zip(own, placements(minus, *group), strict=True)]
-    pairs = np.array([len(ill) * len(well) for ill, well in by_site], dtype=float)
-    estimate = float(pairs @ [ill.mean() for ill, _ in by_site] / pairs.sum())
-    variance = 0.0
-    for side in (0, 1):
-        # A site with one case shows no spread of its own, so it borrows that of all sites.
-        everyone = np.concatenate([own[side] for own in by_site])
-        borrowed = everyone.var(ddof=1) if len(everyone) > 1 else math.nan
-        for weight, own in zip(pairs / pairs.sum(), by_site, strict=True):
-            variance += (
-                weight**2 * (own[side].var(ddof=1) if len(own[side]) > 1 else borrowed) / len(own[side])
-            )
-    return Estimate.wald(estimate, math.sqrt(variance), within=(0 if minus is None else -1, 1))
+    placed = _placements(score, group, size) - (0 if minus is None else _placements(minus, group, size))
+    partners = size[group ^ 1]
+    spread = np.bincount(group, _centred(placed, group, size) ** 2, len(size)) / np.maximum(size - 1, 1)
+    # A site with one case shows no spread of its own, so it borrows that of all sites.
+    for side in set(group[(size[group] == 1) & (partners > 0)] & 1):
+        everyone = placed[(case == side) & (partners > 0)]
+        spread[side::2][size[side::2] == 1] = everyone.var(ddof=1) if len(everyone) > 1 else math.nan
+    se = math.sqrt(spread[group] @ (partners / pairs) ** 2)
+    estimate = float(placed[case] @ partners[case] / pairs)
+    return Estimate.wald(estimate, se, within=(0 if minus is None else -1, 1))
 
 
-def auc(y: ArrayLike, score: ArrayLike, *, site: ArrayLike | None = None) -> Estimate:
+def _resampled(
+    result: Estimate,
+    case: Flags,
+    site: ArrayLike | None,
+    scores: list[Floats],
+    samples: int | None,
+    seed: int,
+) -> Estimate:
+    """The percentile interval in place of DeLong's, of one AUC or of the first minus the second."""
+    if samples is None or math.isnan(result.se):
+        return result
+    from markerlab.stats.resampling import resampled_aucs  # loads the compiler
+
+    drawn = resampled_aucs(strata(case, site), scores, samples, seed)
+    figures = drawn[0] - drawn[1:].sum(axis=0)
+    lower, upper = np.quantile(figures, TAILS).tolist()
+    return Estimate(result.estimate, lower, upper, float(figures.std(ddof=1)))
+
+
+def auc(
+    y: ArrayLike,
+    score: ArrayLike,
+    *,
+    site: ArrayLike | None = None,
+    bootstrap: int | None = None,
+    seed: int = 0,
+) -> Estimate:
     """Area under the ROC curve, with DeLong's interval (Biometrics 1988;44:837).
 
-    With `site`, a case is compared only with the controls of its own site. When the classes do not
-    overlap DeLong's interval has no width; the exact bound from independent pairs replaces it.
+    With `site`, a case is compared only with the controls of its own site. With `bootstrap`, the interval
+    is the percentile one from that many samples, drawn within class and site. When the classes do not
+    overlap neither interval has any width; the exact bound from independent pairs replaces it.
     """
     case, values = outcome_and_score(y, score)
     result = _delong(case, site, values)
     if result.estimate not in (0, 1):
-        return result
+        return _resampled(result, case, site, [values], bootstrap, seed)
     pairs = sum(min(cases.sum(), controls.sum()) for cases, controls in strata(case, site))
     bound = float((ALPHA / 2) ** (1 / pairs))
     lower, upper = (bound, 1.0) if result.estimate == 1 else (0.0, 1 - bound)
@@ -75,11 +117,21 @@ def auc(y: ArrayLike, score: ArrayLike, *, site: ArrayLike | None = None) -> Est
 
 
 def auc_difference(
-    y: ArrayLike, score: ArrayLike, other: ArrayLike, *, site: ArrayLike | None = None
+    y: ArrayLike,
+    score: ArrayLike,
+    other: ArrayLike,
+    *,
+    site: ArrayLike | None = None,
+    bootstrap: int | None = None,
+    seed: int = 0,
 ) -> Estimate:
-    """AUC of `score` minus that of `other` on the same subjects; `.p` is DeLong's paired test."""
+    """AUC of `score` minus that of `other` on the same subjects.
+
+    `.p` is DeLong's paired test or, with `bootstrap`, the difference over its bootstrap SD, as in pROC.
+    """
     case, values = outcome_and_score(y, score)
-    return _delong(case, site, values, outcome_and_score(y, other)[1])
+    rival = outcome_and_score(y, other)[1]
+    return _resampled(_delong(case, site, values, rival), case, site, [values, rival], bootstrap, seed)
 
 
 @dataclass(frozen=True)

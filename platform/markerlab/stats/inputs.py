@@ -18,6 +18,13 @@ def outcome_and_score(y: ArrayLike, score: ArrayLike) -> tuple[Flags, Floats]:
     return case, values
 
 
+def outcome_and_risk(y: ArrayLike, risk: ArrayLike) -> tuple[Flags, Floats]:
+    case, values = outcome_and_score(y, risk)
+    if ((values < 0) | (values > 1)).any():
+        raise ValueError("Risks must lie between 0 and 1. Calibrate the score first.")
+    return case, values
+
+
 def lacking(case: Flags) -> str:
     """Why these subjects cannot be compared, if they cannot."""
     return "no cases" if not case.any() else "no controls" if case.all() else ""

@@ -39,11 +39,12 @@ def _logit_scale(site: Estimate) -> tuple[float, float]:
     return float(logit(share)), se / (share * (1 - share))
 
 
-def random_effects(sites: Sequence[Estimate], *, proportion: bool = True) -> Pooled:
+def random_effects(sites: Sequence[Estimate], *, proportion: bool = True, dependence: float = 0) -> Pooled:
     """REML meta-analysis with the Hartung-Knapp interval, on the logit scale for a `proportion` or AUC.
 
     The interval is on t(k - 1) and the prediction interval on t(k - 2). Sites with no figure or no
-    standard error are left out.
+    standard error are left out. The interval is never narrower than the fixed-effect one with its
+    variance multiplied by `dependence`.
     """
     usable = [site for site in sites if site.defined and not math.isnan(site.se)]
     k = len(usable)
@@ -62,6 +63,10 @@ def random_effects(sites: Sequence[Estimate], *, proportion: bool = True) -> Poo
     edges = [site.estimate for site in usable if proportion and site.estimate in (0, 1)]
     if edges or spread < 1e-9:  # such sites agree by construction, which is no sign of precision
         spread = max(spread, math.sqrt(1 / weight.sum()))
+    notes = [f"from {k} of {len(sites)} sites"] * (k < len(sites))
+    if (least := math.sqrt(dependence / (1 / variance).sum()) * quantile() / quantile(k - 1)) > spread:
+        spread = least
+        notes.append("the sites agree closely, so the interval is set by their sizes")
     margin = quantile(k - 1) * spread
     reach = quantile(k - 2) * math.sqrt(tau2 + spread**2) if k > 2 else math.nan
     points = mean + np.array([0, -margin, margin, -reach, reach])
@@ -69,21 +74,23 @@ def random_effects(sites: Sequence[Estimate], *, proportion: bool = True) -> Poo
     if edges.count(usable[0].estimate) == k:
         estimate = edges[0]
         lower, upper = min(lower, estimate), max(upper, estimate)
-    note = f"from {k} of {len(sites)} sites" if k < len(sites) else ""
-    return Pooled(estimate, lower, upper, spread, k - 1, note, tau2, (low, high))
+    return Pooled(estimate, lower, upper, spread, k - 1, "; ".join(notes), tau2, (low, high))
 
 
-def across_folds(values: ArrayLike, test_to_train: float, *, subjects: float | None = None) -> Estimate:
+def across_folds(
+    values: ArrayLike, test_to_train: float, *, subjects: float | None = None, dependence: float = 0
+) -> Estimate:
     """Mean over resampled test sets, with Nadeau and Bengio's variance (Machine Learning 2003;52:239).
 
     For a figure between 0 and 1, give the number of `subjects` it rests on: the interval is then
     Wilson's at the sample size that the variance implies, and never narrower than at that number.
+    The variance is at least `dependence` times what endlessly many test sets would leave of it.
     """
     folds = np.asarray(values, dtype=float)
     mean = float(folds.mean())
     if len(folds) < 2:
         return Estimate(mean, note="only one split gives this figure, so it has no interval")
-    variance = float((1 / len(folds) + test_to_train) * folds.var(ddof=1))
+    variance = float(max(1 / len(folds) + test_to_train, dependence * test_to_train) * folds.var(ddof=1))
     if subjects is None:
         return Estimate.wald(mean, math.sqrt(variance), len(folds) - 1)
     implied = mean * (1 - mean) / variance if variance else math.inf

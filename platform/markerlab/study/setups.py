@@ -48,22 +48,38 @@ def _setup(study: Study, contrast: str, cohort: Cohort, recipes: Mapping[str, Re
             outcome_levels(levels.control, cohort, ("control",)),
         )
     final = _final(study, sample, contrast)
+    layouts = {name: _layout(study, name, sample, final, contrast) for name in study.validation}
+    shuffles = {name: layouts.pop(name) for name, design in study.validation.items() if design.shuffles}
     return Setup(
         contrast,
         cohort,
         sample,
         recipes,
-        study.validation,
-        {name: _layout(study, name, sample, final, contrast) for name in study.validation},
+        {name: study.validation[name] for name in layouts},
+        layouts,
         final,
         study.primary_design,
         study.compare_to,
         study.seed,
+        study.primary.metric,
+        shuffles,
     )
 
 
 def make_setups(study: Study, cohort: Cohort) -> list[Setup]:
     primary = study.validation[study.primary_design]
+    if primary.shuffles:
+        raise PlanError(
+            f"A {primary.title} measures no performance, so it cannot rank the methods. Add another design, "
+            "such as `cv`, and let that be the primary one.",
+            ("primary", "design") if study.primary.design else ("validation",),
+        )
+    if METRICS[study.primary.metric].higher_is_better is None:
+        raise PlanError(
+            f"{study.primary.metric} is best neither high nor low, so it cannot rank the methods. Use `auc` "
+            "or `brier`, and put it in a gate.",
+            ("primary", "metric"),
+        )
     if not primary.reports(METRICS[study.primary.metric], len(cohort.sites)):
         raise PlanError(
             f"{primary.name} gives no {study.primary.metric} here. Use `auc`.", ("primary", "metric")

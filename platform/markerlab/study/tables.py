@@ -2,21 +2,27 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from markerlab.analyses.evidence import Evidence
+from markerlab.stats import Estimate, after_selection, holm, permutation_p
 from markerlab.validation.design import joined
-from markerlab.validation.metrics import DIFFERENCES, METRICS
-from markerlab.validation.summary import paired, summarise
+from markerlab.validation.metrics import ADJUSTED, DIFFERENCES, METRICS, P_VALUE, RESAMPLED_GAIN, Metric
+from markerlab.validation.predictions import Predictions, counts
+from markerlab.validation.summary import Measured, selection_tail, summarise
 
 METRIC_COLUMNS = ["method", "design", "site", "metric", "estimate", "lower", "upper", "n", "cases", "note"]
-COMPARISON_COLUMNS = ["method", "compared_to", *METRIC_COLUMNS[1:7], "p", *METRIC_COLUMNS[7:]]
+COMPARISON_COLUMNS = ["method", "compared_to", *METRIC_COLUMNS[1:7], "p", "p_holm", *METRIC_COLUMNS[7:]]
 PREDICTION_COLUMNS = ["method", "design", "repeat", "fold", "subject", "site", "outcome", "score", "risk"]
 FEATURE_COLUMNS = ["method", "feature", "rank", "weight", "selection_frequency"]
 TRIAL_COLUMNS = ["method", "design", "repeat", "fold", "trial", "objective", "value", "params", "chosen"]
+MOST_RESAMPLED = 50_000
+"""Subjects. Past this the paired bootstrap is slow, and agrees with DeLong's test."""
 
 
 def _fit_notes(evidence: Evidence, method: str, design: str) -> list[str]:
@@ -29,50 +35,89 @@ def _fit_notes(evidence: Evidence, method: str, design: str) -> list[str]:
     return [*layout.skipped, *notes]
 
 
-def _metric_rows(evidence: Evidence, method: str, design: str) -> Iterator[tuple[object, ...]]:
-    if failure := evidence.failures.get(method):
-        for name in METRICS:
-            yield method, design, "", name, np.nan, np.nan, np.nan, 0, 0, f"failed: {failure.reason}"
-        return
-    notes = _fit_notes(evidence, method, design)
-    for one in evidence.measured[method, design]:
-        figure = one.figure
-        note = figure.note if one.site else joined(figure.note, *notes)
-        yield (
-            method,
-            design,
-            one.site,
-            one.metric,
-            figure.estimate,
-            figure.lower,
-            figure.upper,
-            one.n,
-            one.cases,
-            note,
+def _adjusted(evidence: Evidence, metric: Metric) -> dict[str, Measured]:
+    """By method: the primary figure, with bounds that hold for whichever method turns out best."""
+    plain = {
+        method: one
+        for method in evidence.fits
+        for one in evidence.measured[method, evidence.setup.primary]
+        if (one.site, one.metric) == ("", metric.name)
+    }
+    rivals = [evidence.primary[method] for method, one in plain.items() if one.figure.defined]
+    tail = selection_tail(metric, rivals)
+    note = f"the interval allows for picking the best of {len(rivals)} methods" * (len(rivals) > 1)
+    figures = {method: after_selection(one.figure, tail, metric.scale) for method, one in plain.items()}
+    return {
+        method: replace(
+            plain[method],
+            metric=metric.name + ADJUSTED,
+            figure=replace(metric.clipped(figure), note=joined(figure.note, note)),
         )
+        for method, figure in figures.items()
+    }
+
+
+def _row(method: str, design: str, one: Measured, notes: Sequence[str] = ()) -> tuple[object, ...]:
+    figure = one.figure
+    note = figure.note if one.site else joined(figure.note, *notes)
+    return (
+        method,
+        design,
+        one.site,
+        one.metric,
+        figure.estimate,
+        figure.lower,
+        figure.upper,
+        one.n,
+        one.cases,
+        note,
+    )
+
+
+def _p_value(evidence: Evidence, method: str, design: str) -> Measured:
+    setup, aucs = evidence.setup, evidence.shuffled_aucs[method, design]
+    fits = evidence.shuffled_fits[method].items()
+    cases, controls = counts(
+        [Predictions.of(setup.sample, s, fit).scored() for s, fit in fits if not s.repeat]
+    )
+    note = "the AUC is undefined" if np.isnan(aucs[0]) else f"of the AUC, from {len(aucs) - 1} shuffles"
+    return Measured(
+        "", P_VALUE, Estimate(permutation_p(aucs[0], aucs[1:]), note=note), cases + controls, cases
+    )
 
 
 def metrics(evidence: Evidence) -> pd.DataFrame:
-    setup = evidence.setup
-    rows = [
-        row
-        for method in setup.recipes
-        for design in setup.designs
-        for row in _metric_rows(evidence, method, design)
-    ]
+    primary = evidence.setup.primary_metric
+    setup, adjusted, rows = evidence.setup, _adjusted(evidence, METRICS[primary]), []
+    for method, design in product(setup.recipes, [*setup.designs, *setup.shuffles]):
+        ranks = design == setup.primary
+        if failure := evidence.failures.get(method):
+            names = [P_VALUE] if design in setup.shuffles else [*METRICS, *[primary + ADJUSTED] * ranks]
+            blank = Estimate(note=f"failed: {failure.reason}")
+            rows += [_row(method, design, Measured("", name, blank, 0, 0)) for name in names]
+        elif design in setup.shuffles:
+            rows.append(_row(method, design, _p_value(evidence, method, design)))
+        else:
+            notes = _fit_notes(evidence, method, design)
+            measured = [*evidence.measured[method, design], *[adjusted[method]] * ranks]
+            rows += [_row(method, design, one, notes) for one in measured]
     return pd.DataFrame(rows, columns=METRIC_COLUMNS)
 
 
 def comparisons(evidence: Evidence) -> pd.DataFrame:
-    setup, rows = evidence.setup, []
-    for (method, design), folds in evidence.folds.items():
-        if setup.compare_to and setup.compare_to in evidence.fits and method != setup.compare_to:
-            both = paired(folds, evidence.folds[setup.compare_to, design])
-            for one in summarise(setup.designs[design], DIFFERENCES.values(), both, setup.sample.sites):
-                gain = one.figure
-                figures = gain.estimate, gain.lower, gain.upper, gain.p, one.n, one.cases, gain.note
-                rows.append((method, setup.compare_to, design, one.site, one.metric, *figures))
-    return pd.DataFrame(rows, columns=COMPARISON_COLUMNS)
+    """`p_holm` is adjusted over the methods that share a design, site and metric."""
+    setup, rows, p = evidence.setup, [], []
+    for (method, name), both in evidence.paired.items():
+        design, wanted = setup.designs[name], list(DIFFERENCES.values())
+        once = len(both) == 1 or not design.compares_across_sites
+        if once and sum(counts(both)) <= MOST_RESAMPLED:
+            wanted.append(RESAMPLED_GAIN)
+        for one in summarise(design, wanted, both, setup.sample.sites):
+            rows.append(_row(method, name, one))
+            p.append(one.figure.p)
+    table = pd.DataFrame(rows, columns=METRIC_COLUMNS).assign(compared_to=setup.compare_to, p=np.array(p))
+    table["p_holm"] = table.groupby(["design", "site", "metric"])["p"].transform(holm)
+    return table[COMPARISON_COLUMNS]
 
 
 def predictions(evidence: Evidence) -> Iterator[pd.DataFrame]:
@@ -97,16 +142,17 @@ def features(evidence: Evidence) -> pd.DataFrame:
     rows = []
     for method, fits in evidence.fits.items():
         weights = fits[evidence.setup.final].weights
-        selections = [
-            fit.selected for split, fit in fits.items() if fit.selected is not None and not split.final
-        ]
+        selections = evidence.selections(method)
         chosen = Counter(name for selected in selections for name in selected)
         details = fits[evidence.setup.final].details
+        if selections and not weights:
+            weights = dict.fromkeys(details["feature"], 0.0)
         own = dict(zip(details["feature"], details["rank"], strict=True)) if "rank" in details else {}
         order = sorted(weights, key=lambda name: (own.get(name), -abs(weights[name]), -chosen[name]))
         for rank, name in enumerate(order, 1):
             frequency = chosen[name] / len(selections) if selections else np.nan
-            rows.append((method, name, rank if own or weights[name] else None, weights[name], frequency))
+            weight = fits[evidence.setup.final].weights.get(name, np.nan)
+            rows.append((method, name, rank if own or weights[name] else None, weight, frequency))
     return pd.DataFrame(rows, columns=FEATURE_COLUMNS).astype({"rank": "Int64"})
 
 

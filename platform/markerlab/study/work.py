@@ -18,8 +18,9 @@ class Work:
         splits = dict.fromkeys(
             [setup.final, *(s for layout in setup.layouts.values() for s in layout.splits)]
         )
+        self._shuffled = dict.fromkeys(s for layout in setup.shuffles.values() for s in layout.splits)
         self._tasks: dict[tuple[str, Hashable], Sequence[Task]] = {
-            ("", label): [Task(recipe, split, setup.seed) for split in splits]
+            ("", label): [Task(recipe, split, setup.seed) for split in splits | self._shuffled]
             for label, recipe in setup.recipes.items()
         }
         for analysis in analyses:
@@ -48,7 +49,8 @@ class Work:
         failures = {
             label: failure for label in self.setup.recipes if (failure := self.jobs["", label].failure)
         }
-        return Evidence(self.setup, fits, failures)
+        shuffled = {label: {split: own.pop(split) for split in self._shuffled} for label, own in fits.items()}
+        return Evidence(self.setup, fits, failures, shuffled)
 
     def failures(self) -> dict[str, Failure]:
         return {

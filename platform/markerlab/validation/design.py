@@ -1,5 +1,6 @@
 """What every design does. A design knows no method."""
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -13,7 +14,7 @@ from markerlab.planfile import Settings
 from markerlab.stats.estimate import Estimate
 from markerlab.stats.pooling import across_folds
 from markerlab.validation.metrics import Metric
-from markerlab.validation.predictions import Predictions, counts
+from markerlab.validation.predictions import Predictions, counts, merged
 
 FEWEST = 2
 """Cases, and controls, that a training set needs: its inner folds must leave one of each."""
@@ -43,6 +44,8 @@ class Design(Settings):
     title: ClassVar[str]
     compares_across_sites: ClassVar[bool] = True
     """Whether one fit scores subjects of several sites."""
+    shuffles: ClassVar[bool] = False
+    """Whether it fits to shuffled outcomes. If so, its fits say nothing of performance and are kept apart."""
 
     def reserved(self, sample: Sample) -> Flags:
         """Rows that no other design and no final fit may use."""
@@ -55,18 +58,28 @@ class Design(Settings):
     def lay_out(self, sample: Sample, final: Split, rng: np.random.Generator) -> Layout:
         """Split the development rows, which are `final.train`. Raises PlanError if they are too few."""
 
+    def inflation(self, folds: list[Predictions]) -> float:
+        """How many times too small a standard error is, if the merged test sets are taken as independent.
+
+        This is Nadeau and Bengio's correction.
+        """
+        return math.sqrt(1 + sum(fold.test_to_train for fold in folds)) if len(folds) > 1 else 1.0
+
     def combine(self, metric: Metric, folds: list[Predictions]) -> Estimate:
         """One figure from the test sets: the mean of theirs, as scores of different fits do not compare."""
+        if not metric.by_fold:
+            return metric.clipped(metric.measure(merged(folds)).widened(self.inflation(folds), metric.scale))
         figures = [metric.measure(fold) for fold in folds]
         defined = [figure for figure in figures if figure.defined]
         if len(figures) == 1 or not defined:
             return figures[0] if len(figures) == 1 else Estimate(note=_why_none(folds, figures))
         ratio = float(np.mean([fold.test_to_train for fold in folds]))
         subjects = metric.subjects(*counts(folds)) if metric.subjects else None
-        mean = across_folds([figure.estimate for figure in defined], ratio, subjects=subjects)
-        lower, upper = np.clip([mean.lower, mean.upper], *metric.within).tolist()
+        mean = across_folds(
+            [figure.estimate for figure in defined], ratio, subjects=subjects, dependence=metric.dependence
+        )
         partial = f"from {len(defined)} of {len(figures)} splits" if len(defined) < len(figures) else ""
-        return replace(mean, lower=lower, upper=upper, note=joined(mean.note, partial))
+        return replace(metric.clipped(mean), note=joined(mean.note, partial))
 
 
 def _why_none(folds: list[Predictions], figures: list[Estimate]) -> str:

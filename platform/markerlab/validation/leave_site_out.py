@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,22 @@ from markerlab.stats.pooling import random_effects
 from markerlab.validation.design import Design, Layout, shortage
 from markerlab.validation.metrics import Metric
 from markerlab.validation.predictions import Predictions
+
+
+def pool_sites(metric: Metric, sites: Sequence[Estimate], dependence: float = 0) -> Estimate:
+    """The random-effects summary of one figure per site: shares on the logit scale, ratios on the log scale.
+
+    `dependence` is for sites that trained each other's models. One fixed model needs none.
+    """
+    if metric.scale != "ratio":
+        return metric.clipped(
+            random_effects(sites, proportion=metric.scale == "share", dependence=dependence)
+        )
+    logs = [Estimate.wald(float(np.log(site.estimate)), site.se / site.estimate) for site in sites]
+    pooled = random_effects(logs, proportion=False, dependence=dependence)
+    points = [pooled.estimate, pooled.lower, pooled.upper, *pooled.prediction]
+    estimate, lower, upper, low, high = np.exp(points).tolist()
+    return replace(pooled, estimate=estimate, lower=lower, upper=upper, prediction=(low, high))
 
 
 class LeaveSiteOut(Design):
@@ -35,9 +52,9 @@ class LeaveSiteOut(Design):
             raise PlanError(f"No site can be held out ({'; '.join(skipped)}). Use `cv`.")
         return Layout(splits, tuple(skipped))
 
+    def inflation(self, folds: list[Predictions]) -> float:
+        return 1.0
+
     def combine(self, metric: Metric, folds: list[Predictions]) -> Estimate:
-        if len(folds) == 1:
-            return metric.measure(folds[0])
-        pooled = random_effects([metric.measure(fold) for fold in folds], proportion=metric.within == (0, 1))
-        lower, upper = np.clip([pooled.lower, pooled.upper], *metric.within).tolist()
-        return replace(pooled, lower=lower, upper=upper)
+        sites = [metric.measure(fold) for fold in folds]
+        return sites[0] if len(sites) == 1 else pool_sites(metric, sites, metric.dependence)

@@ -29,7 +29,8 @@ class Predictions:
         origin = sample.origin
         first = split.test[origin.rows(split.test).first]
         ratio = len(first) / np.count_nonzero(np.bincount(origin.subject[split.train]))
-        who = origin.subject[first], origin.site[first], sample.y[first]
+        y = sample.y if split.outcome is None else split.outcome
+        who = origin.subject[first], origin.site[first], y[first]
         return cls(split, float(ratio), *who, fit.score, fit.risk, fit.score > fit.cutoff)
 
     def where(self, kept: Flags) -> Self:
@@ -42,6 +43,22 @@ class Predictions:
         """Those with a score, and with the rival's if there is one."""
         gaps = np.isnan(self.score + self.rival.score if self.rival else self.score)
         return self.where(~gaps) if gaps.any() else self
+
+
+def merged(folds: list[Predictions], *, keep_scores: bool = False) -> Predictions:
+    """Several test sets as one. Scores of different fits do not compare, so the risks stand in for them.
+
+    `keep_scores` is for comparing within sites, when each site was scored by one fit.
+    """
+    if len(folds) == 1:
+        return folds[0]
+    arrays: dict[str, Any] = {
+        name: np.concatenate([getattr(fold, name) for fold in folds])
+        for name in ("subject", "site", "y", "score", "risk", "positive")
+    }
+    arrays["score"] = arrays["score" if keep_scores else "risk"]
+    rivals = [fold.rival for fold in folds if fold.rival]
+    return replace(folds[0], **arrays, rival=merged(rivals, keep_scores=keep_scores) if rivals else None)
 
 
 def counts(folds: list[Predictions]) -> tuple[int, int]:

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from markerlab.stats.discrimination import auc_influence
 from markerlab.stats.estimate import Estimate
+from markerlab.stats.multiplicity import simultaneous_tail
 from markerlab.validation.design import Design, joined
 from markerlab.validation.metrics import Metric
 from markerlab.validation.predictions import Predictions, counts
@@ -47,3 +49,21 @@ def summarise(
 
 def paired(folds: Sequence[Predictions], rivals: Sequence[Predictions]) -> list[Predictions]:
     return [replace(fold, rival=rival) for fold, rival in zip(folds, rivals, strict=True)]
+
+
+def selection_tail(metric: Metric, methods: Sequence[list[Predictions]]) -> float:
+    """The tail for each method's bound, if the best is to be picked. Methods that err alike cost less.
+
+    How alike is known for the AUC only; for another metric they count as independent.
+    """
+    if metric.name != "auc" or len(methods) < 2:
+        return simultaneous_tail(np.eye(max(len(methods), 1)))
+    subjects = 1 + max(fold.subject.max(initial=0) for folds in methods for fold in folds)
+    influence = np.zeros((len(methods), subjects))
+    for own, folds in zip(influence, methods, strict=True):
+        for fold in folds:
+            own[fold.subject] += auc_influence(fold.y == 1, fold.score, fold.site)
+    influence /= np.maximum(np.linalg.norm(influence, axis=1, keepdims=True), 1e-12)
+    correlation = influence @ influence.T
+    np.fill_diagonal(correlation, 1)
+    return simultaneous_tail(correlation)
