@@ -54,9 +54,9 @@ class CohortTable(Analysis):
     name = "cohort_table"
     title = "Characteristics"
     caption = (
-        f"All subjects of the contrast; by default the contract's first {MOST_COLUMNS} columns. Shares are of "
-        "those with a value. The p-values describe, and are not adjusted. tables/scheffe.csv compares each "
-        "pair of three or more groups."
+        f"All subjects of the contrast; by default the contract's first {MOST_COLUMNS} columns. Shares are "
+        "of those with a value. The p-values describe, and are not adjusted. tables/scheffe.csv compares "
+        "each pair of three or more groups."
     )
     order = 12
     always = True

@@ -49,8 +49,8 @@ class Confounding(Analysis):
     title = "Confounding"
     caption = (
         "How well the outcome is predicted with no measurement at all, in cross-validation. What site alone "
-        "achieves can flatter every figure that ignores site, though not the AUC within sites. What missingness "
-        "achieves within sites can flatter that too."
+        "achieves can flatter every figure that ignores site, though not the AUC within sites. What "
+        "missingness achieves within sites can flatter that too."
     )
     order = 16
     always = True

@@ -12,9 +12,9 @@ class DecisionCurve(Analysis):
     name = "decision_curve"
     title = "Net benefit"
     caption = (
-        "True positives, less false positives weighted by the threshold's odds, per subject, at this cohort's "
-        "prevalence. A method helps where it is above both treating all (dashed) and treating none (zero). "
-        "One that scored only some subjects does not compare with the others here."
+        "True positives, less false positives weighted by the threshold's odds, per subject, at this "
+        "cohort's prevalence. A method helps where it is above both treating all (dashed) and treating none "
+        "(zero). One that scored only some subjects does not compare with the others here."
     )
     order = 44
     always = True

@@ -9,8 +9,9 @@ class PermutationTest(Analysis):
     name = "permutation_test"
     title = "Permutation test"
     caption = (
-        "One round of cross-validation, search included, on the true outcomes and on outcomes shuffled within "
-        "site. The shuffled AUCs should average 0.5. The p-values are not adjusted for the number of methods."
+        "One round of cross-validation, search included, on the true outcomes and on outcomes shuffled "
+        "within site. The shuffled AUCs should average 0.5. The p-values are not adjusted for the number of "
+        "methods."
     )
     order = 34
     always = True

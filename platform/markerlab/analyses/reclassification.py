@@ -68,9 +68,8 @@ class Reclassification(Analysis):
                     (method, who, band, *row)
                     for band, row in zip(NAMES, tally * n / tally.sum(), strict=True)
                 ]
-                grid = np.histogram2d(
-                    *(risk[y == level].clip(max=edges[-1]) for risk in (old, new)), [edges, edges]
-                )[0]
+                before, after = (risk[y == level].clip(max=edges[-1]) for risk in (old, new))
+                grid = np.histogram2d(before, after, [edges, edges])[0]
                 bins += [
                     (method, who, centres[i], centres[j], grid[i, j] / grid.sum())
                     for i, j in np.argwhere(grid)
@@ -95,7 +94,7 @@ class Reclassification(Analysis):
                 axes.plot([0, top], [0, top], color="0.8", linewidth=1)
                 for lines in (axes.hlines, axes.vlines):
                     lines(limits, 0, top, "0.5", ":", linewidth=1)
-                colours = np.where(bins["subjects"] == "cases", CASES, CONTROLS)
+                colours = np.where(bins["subjects"] == "cases", CASES, CONTROLS).tolist()
                 areas = 1500 * bins["share"] / max(1, 4 * bins["share"].max())
                 axes.scatter(bins["old_risk"], bins["new_risk"], areas, facecolors="none", edgecolors=colours)
                 axes.set(title=wrapped(str(method)), xlabel="Comparator's risk", ylabel="New risk")

@@ -14,8 +14,9 @@ class SampleSize(Analysis):
     name = "sample_size"
     title = "Sample size"
     caption = (
-        "Riley's minimum for an unpenalised regression with one parameter per candidate input, as a guide for "
-        "each method that learns. Unless the plan states it, the anticipated Cox-Snell R² is 15% of its maximum."
+        "Riley's minimum for an unpenalised regression with one parameter per candidate input, as a guide "
+        "for each method that learns. Unless the plan states it, the anticipated Cox-Snell R² is 15% of its "
+        "maximum."
     )
     order = 14
     always = True

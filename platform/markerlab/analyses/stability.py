@@ -13,8 +13,8 @@ class Stability(Analysis):
     title = "Stability of feature selection"
     caption = (
         "Nogueira's index over the validation fits: 1 if all select the same features, 0 if they select at "
-        "random, and blank if they select all or none. The fits share most subjects, so a new cohort would agree "
-        "less. features.csv has each feature's frequency."
+        "random, and blank if they select all or none. The fits share most subjects, so a new cohort would "
+        "agree less. features.csv has each feature's frequency."
     )
     order = 60
     always = True

@@ -47,11 +47,11 @@ class Thresholds(Analysis):
             yield from ((method, rule, *cells(name, figure)) for name, figure in found.items())
 
     def _points(self, one: Predictions, inflation: float) -> Iterator[tuple[object, ...]]:
-        for name, fixed, scores in (
+        for name, fixed, (y, score) in (
             ("sensitivity at specificity", self.specificity, (one.y, one.score)),
             ("specificity at sensitivity", self.sensitivity, mirrored(one.y, one.score)),
         ):
-            band = stats.roc_band(*scores, fixed, site=one.site, bootstrap=400, inflation=inflation)
+            band = stats.roc_band(y, score, fixed, site=one.site, bootstrap=400, inflation=inflation)
             yield from (cells(f"{name} {value:g}", band[point]) for point, value in enumerate(fixed))
 
     def tables(self, evidence: Evidence, extra: Extra) -> Tables:

@@ -66,7 +66,7 @@ def oe_ratio(y: ArrayLike, risk: ArrayLike) -> Estimate:
 
 
 def calibration_curve(y: ArrayLike, risk: ArrayLike, at: ArrayLike, *, inflation: float = 1) -> Band:
-    """The observed risk at each predicted one: logistic regression on a 4-knot natural spline of the log odds.
+    """Observed risk at each predicted one: a logistic fit on a 4-knot natural spline of the log odds.
 
     `inflation` multiplies the standard error. Where no slope exists, the band is NaN.
     """

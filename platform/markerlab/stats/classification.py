@@ -43,10 +43,10 @@ def likelihood_ratio(y: ArrayLike, positive: ArrayLike, *, of: bool = True) -> E
     if reason := lacking(case) or ("" if hits.any() else _nobody(of)):
         return Estimate(note=reason)
     empty = not hits.all()
-    hits, totals = hits + empty / 2, sizes + float(empty)
-    in_controls, in_cases = (hits / totals).tolist()
+    calls, totals = hits + empty / 2, sizes + float(empty)
+    in_controls, in_cases = (calls / totals).tolist()
     note = "a cell is empty, so 0.5 is added to each" * empty
-    return Estimate.ratio(in_cases / in_controls, math.sqrt((1 / hits - 1 / totals).sum()), note)
+    return Estimate.ratio(in_cases / in_controls, math.sqrt((1 / calls - 1 / totals).sum()), note)
 
 
 def _nobody(called: bool) -> str:

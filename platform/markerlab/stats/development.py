@@ -11,7 +11,7 @@ SHRINKAGE, MARGIN = 0.9, 0.05
 
 @dataclass(frozen=True)
 class SampleSize:
-    """Subjects needed for shrinkage of at most 10%, for optimism in R2 of 0.05, and for the mean risk +-0.05."""
+    """Subjects needed for at most 10% shrinkage, 0.05 optimism in R2, and the mean risk within 0.05."""
 
     shrinkage: int
     optimism: int

@@ -43,7 +43,7 @@ def _placements(score: Floats, group: Ints, size: Ints) -> Floats:
     other = group ^ 1
     below = _beaten(rank + group * len(rank), rank + other * len(rank)) - (size.cumsum() - size)[other]
     share = below / np.maximum(size[other], 1)
-    return np.where(group & 1, share, 1 - share)
+    return np.asarray(np.where(group & 1, share, 1 - share))
 
 
 def _centred(values: Floats, group: Ints, size: Ints) -> Floats:

@@ -33,7 +33,7 @@ class Pair:
 
 
 def compare_counts(table: ArrayLike) -> Tested:
-    """Chi-square with no continuity correction; Fisher's test for a 2 x 2 table that expects under 5 in a cell."""
+    """Uncorrected chi-square; or Fisher's test, for a 2 x 2 table that expects under 5 in a cell."""
     from scipy.stats import chi2_contingency, fisher_exact  # slow to import
 
     counts = np.asarray(table)
@@ -50,7 +50,7 @@ def compare_counts(table: ArrayLike) -> Tested:
 
 
 def mann_whitney(first: ArrayLike, second: ArrayLike) -> Tested:
-    """Two-sided, as R's wilcox.test: exact for groups under 50 with no ties, else with continuity correction."""
+    """Two-sided, as in R: exact for groups under 50 with no ties, else continuity-corrected."""
     from scipy.stats import mannwhitneyu  # slow to import
 
     a, b = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
@@ -62,7 +62,7 @@ def mann_whitney(first: ArrayLike, second: ArrayLike) -> Tested:
 
 
 def _one_way(groups: Sequence[ArrayLike]) -> tuple[dict[int, Floats], float, tuple[int, int]]:
-    """The groups that have values, the variance within them (0 if it is unknown), and the degrees of freedom."""
+    """The groups that have values, the variance within them (0 if unknown), and degrees of freedom."""
     filled = {k: values for k, group in enumerate(groups) if len(values := np.asarray(group, dtype=float))}
     df = len(filled) - 1, sum(map(len, filled.values())) - len(filled)
     squares = sum(float(values.var()) * len(values) for values in filled.values() if np.ptp(values))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import expit, logit
 
 from markerlab.arrays import Floats
-from markerlab.stats.estimate import Estimate, quantile
+from markerlab.stats.estimate import Estimate, Scale, quantile
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,13 @@ class Pooled(Estimate):
 
     tau2: float = math.nan
     prediction: tuple[float, float] = (math.nan, math.nan)
+
+    def widened(self, factor: float, scale: Scale = "plain") -> Self:
+        if scale != "share" or factor == 1 or not 0 < self.lower < self.upper < 1:
+            return super().widened(factor, scale)
+        centre = logit(self.estimate)  # shares are pooled on this scale
+        lower, upper = expit(centre + factor * (logit([self.lower, self.upper]) - centre)).tolist()
+        return replace(self, lower=lower, upper=upper, se=self.se * factor)
 
 
 def _reml(effect: Floats, variance: Floats) -> float:
