@@ -35,11 +35,19 @@ def test_mayo_on_the_nodules_matches_proc(nodules):
     rates = stats.sensitivity(y, mayo > cutoff).estimate, stats.specificity(y, mayo > cutoff).estimate
     assert (cutoff, *rates) == approx((0.449943, 0.634241, 0.733668), abs=1e-6)
     assert stats.brier(y, mayo).estimate == approx(0.222202, abs=1e-6)
+    assert stats.auc(y, nodules["Nodule.Diam.mm"]).estimate == approx(0.745987, abs=1e-6)
+
+
+def test_mayos_calibration_on_the_nodules_matches_rms(nodules):
+    measures = stats.calibration_slope, stats.calibration_intercept, stats.oe_ratio
+    found = [measure(nodules["y"], nodules["mayo"]).estimate for measure in measures]
+    assert found == approx([0.682945, 0.615807, 1.241899], abs=1e-6)
 
 
 def test_random_effects_on_the_nodules_match_metafor(nodules):
     sites = [stats.auc(site["y"], site["mayo"]) for _, site in nodules.groupby("cohort")]
     assert [site.se for site in sites] == approx([0.041858, 0.057595, 0.037860, 0.057829], abs=1e-6)
+    assert [site.estimate for site in sites] == approx([0.756385, 0.587347, 0.858475, 0.669792], abs=1e-6)
     pooled = stats.random_effects(sites)
     assert (pooled.estimate, pooled.lower, pooled.upper) == approx((0.727228, 0.500966, 0.876245), abs=1e-5)
     assert (*pooled.prediction, pooled.tau2) == approx((0.152444, 0.975320, 0.298466), abs=1e-5)
