@@ -1,4 +1,4 @@
-"""A 2,000-sample bootstrap interval for the AUC, against a vectorised scipy.stats.bootstrap. Simulated data."""
+"""A 2,000-sample bootstrap AUC interval, against a vectorised scipy.stats.bootstrap. Simulated data."""
 
 import numpy as np
 from scipy.stats import bootstrap, rankdata

@@ -40,7 +40,7 @@ class Calibration(Analysis):
     def draw(self, tables: Tables, canvas: Canvas) -> None:
         if len(curves := tables["calibration_curve"]):
             top = min(1.1 * curves[["predicted", "observed"]].to_numpy().max(), 1)
-            with canvas.figure(self.name, (4.4, 4)) as (axes,):
+            with canvas.figure(self.name, (4.8, 4)) as (axes,):
                 axes.plot([0, top], [0, top], color="0.7", linestyle=":")
                 canvas.curves(axes, curves, "predicted", "observed")
                 axes.set(xlabel="Predicted risk", ylabel="Observed risk", xlim=(0, top), ylim=(0, top))

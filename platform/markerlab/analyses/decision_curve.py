@@ -5,16 +5,14 @@ from markerlab import stats
 from markerlab.analyses.analysis import Analysis, Extra, Share, Tables
 from markerlab.analyses.canvas import Canvas
 from markerlab.analyses.evidence import Evidence
-from markerlab.validation.predictions import counts
 
 
 class DecisionCurve(Analysis):
     name = "decision_curve"
     title = "Net benefit"
     caption = (
-        "True positives, less false positives weighted by the threshold's odds, per subject, at this "
-        "cohort's prevalence. A method helps where it is above both treating all (dashed) and treating none "
-        "(zero). One that scored only some subjects does not compare with the others here."
+        "True positives, less false positives weighted by the threshold's odds, per subject, at these "
+        "subjects' prevalence. A method helps where it is above treating all (dashed) and none (zero)."
     )
     order = 44
     always = True
@@ -24,21 +22,33 @@ class DecisionCurve(Analysis):
     def tables(self, evidence: Evidence, extra: Extra) -> Tables:
         top = self.up_to or min(float(f"{10 * evidence.setup.sample.y.mean():.1g}"), 0.9)
         thresholds, rows = (top * np.arange(1, 91) / 90).round(12), []
-        for method, one in evidence.held_out.items():
-            n, everyone = sum(counts([one])), (one.y.mean() - thresholds) / (1 - thresholds)
-            benefits = (b.widened(evidence.inflation) for b in stats.net_benefit(one.y, one.risk, thresholds))
-            for threshold, benefit, treat_all in zip(thresholds, benefits, everyone, strict=True):
-                rows.append((method, n, threshold, benefit.estimate, benefit.lower, benefit.upper, treat_all))
-        columns = ["method", "n", "threshold", "net_benefit", "lower", "upper", "treat_all"]
-        return {self.name: pd.DataFrame(rows, columns=columns)} if rows else {}
+        for subjects, methods in evidence.alike.items():
+            for method, one in methods.items():
+                prevalence = one.y.mean()
+                for limit, plain in zip(
+                    thresholds, stats.net_benefit(one.y, one.risk, thresholds), strict=True
+                ):
+                    benefit = plain.widened(evidence.inflation)
+                    rows.append(
+                        (subjects, method, prevalence, limit, benefit.estimate, benefit.lower, benefit.upper)
+                    )
+        columns = ["subjects", "method", "prevalence", "threshold", "net_benefit", "lower", "upper"]
+        table = pd.DataFrame(rows, columns=columns)
+        table["treat_all"] = (table["prevalence"] - table["threshold"]) / (1 - table["threshold"])
+        return {self.name: table} if rows else {}
 
     def draw(self, tables: Tables, canvas: Canvas) -> None:
-        table = tables[self.name]
-        everyone = table[table["method"] == table["method"].iloc[int(table["n"].argmax())]]
-        top = 1.15 * max(table[["net_benefit", "treat_all"]].to_numpy().max(), 1e-6)
-        with canvas.figure(self.name, (4.8, 3.4)) as (axes,):
-            axes.axhline(0, color="0.4", linewidth=1)
-            axes.plot(everyone["threshold"], everyone["treat_all"], "--", color="0.4", linewidth=1)
-            canvas.curves(axes, table, "threshold", "net_benefit")
-            axes.set(xlabel="Risk threshold", ylabel="Net benefit", ylim=(-0.2 * top, top))
-            canvas.legend(axes, list(table["method"].unique()))
+        sets = tables[self.name].groupby("subjects", sort=False)
+        with canvas.figure(self.name, (4.8, 3.4), len(sets)) as panels:
+            for axes, (subjects, curves) in zip(panels, sets, strict=True):
+                everyone, top = curves.drop_duplicates("threshold"), 1.15 * curves["prevalence"].iloc[0]
+                axes.axhline(0, color="0.4", linewidth=1)
+                axes.plot(everyone["threshold"], everyone["treat_all"], "--", color="0.4", linewidth=1)
+                canvas.curves(axes, curves, "threshold", "net_benefit")
+                axes.set(
+                    title=f"Subjects: {subjects}",
+                    xlabel="Risk threshold",
+                    ylabel="Net benefit",
+                    ylim=(-top / 5, top),
+                )
+            canvas.legend(panels[0], list(tables[self.name]["method"].unique()))

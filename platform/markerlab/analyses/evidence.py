@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from markerlab.arrays import Floats
 from markerlab.cohort.cohort import Cohort, Sample
 from markerlab.engine.task import Failure, Fit, Split
@@ -85,6 +87,22 @@ class Evidence:
         """Those test sets as one, for each method that scored both cases and controls."""
         every = {method: merged(folds) for method, folds in self.primary.items()}
         return {method: one for method, one in every.items() if 0 < one.y.sum() < len(one.y)}
+
+    @cached_property
+    def alike(self) -> dict[str, dict[str, Predictions]]:
+        """`held_out` in sets that share their subjects, for curves that depend on the prevalence.
+
+        If some method lacks scores, a second set has all the methods on the subjects that each one scored.
+        """
+        every = {method: merged(self.folds[method, self.setup.primary]) for method in self.held_out}
+        scored = {method: ~np.isnan(one.score) for method, one in every.items()}
+        whole = {method: one for method, one in every.items() if scored[method].all()}
+        sets = {"all": whole} if whole else {}
+        if len(whole) < len(every):
+            common = np.logical_and.reduce(list(scored.values()))
+            if len(set(next(iter(every.values())).y[common])) == 2:
+                sets["scored by every method"] = {method: one.where(common) for method, one in every.items()}
+        return sets
 
     @cached_property
     def inflation(self) -> float:

@@ -47,7 +47,7 @@ class Forest(Analysis):
             methods = table.groupby("method", sort=False)
             labels = [wrapped(site, 22) or "Overall" for site in table["site"].unique()]
             height = 0.9 + len(labels) * (0.15 + 0.13 * max(label.count("\n") + 1 for label in labels))
-            with canvas.figure(f"forest_{design}", (3.2, height), len(methods), sharey=True) as panels:
+            with canvas.figure(f"forest_{design}", (2.8, height), len(methods), 4, sharey=True) as panels:
                 for axes, (method, rows) in zip(panels, methods, strict=True):
                     colour, y = canvas.colour(str(method)), np.arange(len(rows))
                     axes.axvline(0.5, color="0.8", linewidth=1)

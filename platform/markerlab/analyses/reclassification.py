@@ -20,7 +20,7 @@ class Reclassification(Analysis):
     title = "Reclassification"
     caption = (
         "Moves from the comparator's risk band to each method's, among the subjects that both scored. The "
-        "clinical NRI is of those who were intermediate, less what noise alone would earn. Circles show the "
+        "clinical NRI is of those who were intermediate, less what noise alone would earn. Squares show the "
         "share of cases (red) and of controls (grey) by bin of risk; dotted lines are the bands' limits."
     )
     order = 50
@@ -95,6 +95,13 @@ class Reclassification(Analysis):
                 for lines in (axes.hlines, axes.vlines):
                     lines(limits, 0, top, "0.5", ":", linewidth=1)
                 colours = np.where(bins["subjects"] == "cases", CASES, CONTROLS).tolist()
-                areas = 1500 * bins["share"] / max(1, 4 * bins["share"].max())
-                axes.scatter(bins["old_risk"], bins["new_risk"], areas, facecolors="none", edgecolors=colours)
+                areas = 1200 * bins["share"] / max(1, 4 * bins["share"].max())
+                axes.scatter(
+                    bins["old_risk"],
+                    bins["new_risk"],
+                    areas,
+                    marker="s",
+                    facecolors="none",
+                    edgecolors=colours,
+                )
                 axes.set(title=wrapped(str(method)), xlabel="Comparator's risk", ylabel="New risk")

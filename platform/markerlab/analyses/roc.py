@@ -58,28 +58,26 @@ class Roc(Analysis):
 class PrecisionRecall(Analysis):
     name = "precision_recall"
     title = "Precision and recall"
-    caption = (
-        "Over all sites together, with pointwise bootstrap bands. Precision depends on the prevalence among "
-        "the subjects that a method scored."
-    )
+    caption = "Over all sites together, with pointwise bootstrap bands. The dotted line is the prevalence."
     order = 22
     always = True
 
     def tables(self, evidence: Evidence, extra: Extra) -> Tables:
         parts = []
-        for method, one in evidence.held_out.items():
-            band = stats.precision_band(
-                one.y, one.score, HUNDREDTHS[1:], bootstrap=SAMPLES, inflation=evidence.inflation
-            )
-            parts.append(
-                pd.DataFrame(
-                    {"method": method, "prevalence": one.y.mean(), **band.columns("recall", "precision")}
+        for subjects, methods in evidence.alike.items():
+            for method, one in methods.items():
+                band = stats.precision_band(
+                    one.y, one.score, HUNDREDTHS[1:], bootstrap=SAMPLES, inflation=evidence.inflation
                 )
-            )
+                keys = {"subjects": subjects, "method": method, "prevalence": one.y.mean()}
+                parts.append(pd.DataFrame(keys | band.columns("recall", "precision")))
         return {self.name: pd.concat(parts)} if parts else {}
 
     def draw(self, tables: Tables, canvas: Canvas) -> None:
-        with canvas.figure(self.name, (4.4, 3.4)) as (axes,):
-            canvas.curves(axes, tables[self.name], "recall", "precision")
-            axes.set(xlabel="Recall (sensitivity)", ylabel="Precision (PPV)", ylim=(0, 1.02))
-            canvas.legend(axes, list(tables[self.name]["method"].unique()))
+        sets = tables[self.name].groupby("subjects", sort=False)
+        with canvas.figure(self.name, (4.8, 3.4), len(sets)) as panels:
+            for axes, (subjects, curves) in zip(panels, sets, strict=True):
+                axes.axhline(curves["prevalence"].iloc[0], color="0.7", linestyle=":")
+                canvas.curves(axes, curves, "recall", "precision")
+                axes.set(title=f"Subjects: {subjects}", xlabel="Recall", ylabel="Precision", ylim=(0, 1.02))
+            canvas.legend(panels[0], list(tables[self.name]["method"].unique()))

@@ -57,7 +57,8 @@ def _readable(table: pd.DataFrame) -> pd.DataFrame:
     for row in table.to_dict("records"):
         start = {key: row[key] for key in keys} | {"note": ""}
         own = rows.setdefault(tuple(str(row[key]) for key in keys), start)
-        own[METRICS[row["metric"]].title if row["metric"] in METRICS else row["metric"]] = interval(row)
+        title = METRICS[row["metric"]].title if row["metric"] in METRICS else row["metric"]
+        own[title] = interval(row).replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
         own["note"] = joined(*own["note"].split("; "), *row["note"].split("; "))
     wide = pd.DataFrame(rows.values())
     notes = wide.pop("note")

@@ -33,17 +33,18 @@ def accuracy(y: ArrayLike, positive: ArrayLike) -> Estimate:
     return _share(called == case, "no subjects")
 
 
-def likelihood_ratio(y: ArrayLike, positive: ArrayLike, *, of: bool = True) -> Estimate:
+def likelihood_ratio(y: ArrayLike, positive: ArrayLike, *, of: bool = True, copies: float = 1) -> Estimate:
     """How much likelier a positive call (or with `of=False` a negative one) is in a case than in a control.
 
-    The interval is on the log scale. If one class has no such call, 0.5 is added to each cell.
+    The interval is on the log scale. If one class has no such call, or everyone has, half a subject is added
+    to each cell. That is `copies` / 2 rows, where each subject appears `copies` times.
     """
     case, called = outcome_and_score(y, positive)
     hits, sizes = np.bincount(case, called == of, 2), np.bincount(case, minlength=2)
     if reason := lacking(case) or ("" if hits.any() else _nobody(of)):
         return Estimate(note=reason)
-    empty = not hits.all()
-    calls, totals = hits + empty / 2, sizes + float(empty)
+    empty = not (hits.all() and (sizes - hits).any())
+    calls, totals = hits + empty * copies / 2, sizes + empty * copies
     in_controls, in_cases = (calls / totals).tolist()
     note = "a cell is empty, so 0.5 is added to each" * empty
     return Estimate.ratio(in_cases / in_controls, math.sqrt((1 / calls - 1 / totals).sum()), note)

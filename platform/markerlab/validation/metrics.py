@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from markerlab import stats
 from markerlab.stats.estimate import Estimate, Scale
-from markerlab.validation.predictions import Predictions
+from markerlab.validation.predictions import Predictions, counts
 
 ANY, POSITIVE = (-math.inf, math.inf), (0, math.inf)
 
@@ -52,6 +53,11 @@ def _auc_subjects(cases: int, controls: int) -> float:
     return 3 * cases * controls / (cases + controls)
 
 
+def _ratio(of: bool, fold: Predictions) -> Estimate:
+    copies = len(fold.y) / max(sum(counts([fold])), 1)
+    return stats.likelihood_ratio(fold.y, fold.positive, of=of, copies=copies)
+
+
 def _auc_gain(fold: Predictions, bootstrap: int | None = None) -> Estimate:
     assert fold.rival
     return stats.auc_difference(fold.y, fold.score, fold.rival.score, site=fold.site, bootstrap=bootstrap)
@@ -90,11 +96,11 @@ METRICS = {
         _merging("average_precision", "Average precision", lambda p: stats.average_precision(p.y, p.score)),
         _merging("ppv", "PPV", lambda p: stats.ppv(p.y, p.positive)),
         _merging("npv", "NPV", lambda p: stats.npv(p.y, p.positive)),
-        _merging("lr_positive", "LR+", lambda p: stats.likelihood_ratio(p.y, p.positive), within=POSITIVE),
+        _merging("lr_positive", "LR+", partial(_ratio, True), within=POSITIVE),
         _merging(
             "lr_negative",
             "LR-",
-            lambda p: stats.likelihood_ratio(p.y, p.positive, of=False),
+            partial(_ratio, False),
             within=POSITIVE,
             higher_is_better=False,
         ),
