@@ -68,11 +68,11 @@ def fitted(sample, split, panel, replicates):
     return weights, Predictions.of(sample, split, Fit(score, score, 0.0))
 
 
-def true_auc(weights, strength, replicates, new_site):
+def true_auc(weights, strength, replicates):
     """The exact AUC of linear scores, averaged over fits and over sites of these strengths."""
     spread = np.linalg.norm(weights, axis=1) * np.sqrt(2 + 2 * noise(replicates) ** 2 / replicates)
     separation = weights @ SHIFT[: len(PANEL)] / spread
-    return ndtr(np.outer(separation, new_site if new_site is not None else strength)).mean()
+    return ndtr(np.outer(separation, strength)).mean()
 
 
 def trial(rng, design, sites, signal, replicates):
@@ -86,8 +86,7 @@ def trial(rng, design, sites, signal, replicates):
     auc = design.combine(METRICS["auc"], list(first))
     p = [design.combine(DIFFERENCES["auc"], paired(first, rival)).p for _, rival in others]
     strength = strength[:1] if reserved.any() else strength
-    typical = None if design.compares_across_sites else [signal]
-    truth = true_auc(np.array(weights), strength, replicates, typical)
+    truth = true_auc(np.array(weights), strength if design.compares_across_sites else [signal], replicates)
     return auc.estimate, auc.lower, auc.upper, truth, p[0], p[-1]
 
 
@@ -108,7 +107,7 @@ def measure(label, signal, replicates, cohorts, seed=2):
     }
 
 
-def main(cohorts=400, *labels):
+def main(cohorts=1000, *labels):
     print("| design | signal | replicates | estimand | bias | coverage | width | false rejections | power |")
     print("|---" * 9 + "|")
     for label in labels or PLANS:

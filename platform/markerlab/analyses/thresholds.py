@@ -65,4 +65,4 @@ class Thresholds(Analysis):
             "thresholds": pd.DataFrame(calls, columns=["method", "positive_if", *FIGURE]),
             "operating_points": pd.DataFrame(points, columns=["method", *FIGURE]),
         }
-        return tables if calls else {}
+        return {name: table for name, table in tables.items() if len(table)}
