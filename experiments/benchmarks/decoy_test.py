@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from markerlab.methods import BootSVMRFE
 
-COHORTS = int(sys.argv[1]) if len(sys.argv) > 1 else 100
+COHORTS = int(sys.argv[1]) if len(sys.argv) > 1 else 10  # docs/methods/boot_svm_rfe.md reports 100
 y = np.repeat([0, 1], [193, 156])
 
 

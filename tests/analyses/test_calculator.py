@@ -5,15 +5,18 @@ from pathlib import Path
 
 import ironcalc
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
+import markerlab
+from markerlab.cli.scorecard import scorecard
 from markerlab.errors import PlanError
 from markerlab.methods import METHODS
 from markerlab.model.fitting import fit_model
 from markerlab.model.recipe import Recipe
 from markerlab.report.calculator import calculator
-from tests.cohorts import as_sample, simulated
+from tests.cohorts import as_sample, figure, simulated, write_study
 
 
 def test_the_formulas_give_the_models_score_risk_and_result():
@@ -51,3 +54,19 @@ def test_another_kind_of_model_is_refused():
     sample = as_sample(simulated())
     with pytest.raises(PlanError, match="Name a wda model"):
         calculator(fit_model(Recipe(METHODS["linear"], sample.table.names), sample, 0).model)
+
+
+def test_a_studys_model_exports_and_its_optimistic_figure_stays_out_of_the_metrics(scheduler):
+    analyses = {"paper_protocol": {"folds": 3, "repeats": 1}}
+    study = write_study(simulated(90, 100, effect=0.5), methods={"wda": {}}, analyses=analyses)
+    result = markerlab.run(study, "out", scheduler=scheduler)
+    honest, optimistic = pd.read_csv("out/tables/paper_protocol.csv")["auc"]
+    assert figure(result, "wda", "cv")["estimate"] == approx(honest) and optimistic > honest + 0.1
+    assert not np.isclose(result.metrics["estimate"], optimistic).any()
+
+    scorecard("out/models/main/wda", Path("wda.xlsx"))
+    sheet, table = pd.read_excel("wda.xlsx", header=None), pd.read_csv("out/tables/scorecard.csv")
+    assert sheet.iloc[4, 4:].tolist() == table["feature"].tolist()
+    assert approx(table[["sign", "cutoff", "weight"]].to_numpy()) == sheet.iloc[1:4, 4:].to_numpy(float).T
+    with pytest.raises(PlanError, match="exists"):
+        scorecard("out/models/main/wda", Path("wda.xlsx"))

@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,6 +12,7 @@ from statsmodels.stats.multitest import multipletests
 
 from markerlab.errors import FitError
 from markerlab.methods import BootSVMRFE
+from markerlab.methods.boot_svm_rfe import METHOD
 from markerlab.methods.boot_svm_rfe.elimination import fit_svm, svm_rfe
 from markerlab.methods.boot_svm_rfe.kernel import solve
 from markerlab.methods.boot_svm_rfe.significance import (
@@ -18,7 +21,10 @@ from markerlab.methods.boot_svm_rfe.significance import (
     hochberg,
     published_test,
 )
+from markerlab.model.fitting import fit_model
+from markerlab.model.recipe import Recipe, Search
 from markerlab.splits import Origin
+from tests.cohorts import as_sample, simulated
 
 # Rows, features, the planted difference, the share of cases, and the weight of a factor that all share.
 SHAPES = {
@@ -153,3 +159,23 @@ def test_another_panel_size_reuses_the_ranking_and_equals_a_fresh_fit():
 def test_a_bad_setting_is_named(params):
     with pytest.raises(FitError, match=next(iter(params))):
         BootSVMRFE(**params).fit(*cohort(20, 3, 1))
+
+
+def test_a_rare_class_without_a_signal_gives_a_constant_score_and_a_note():
+    X, y = cohort(200, 3, 0, prevalence=0.1)
+    plain, balanced = (BootSVMRFE(5, n_decoys=0, balanced=b, random_state=0).fit(X, y) for b in (False, True))
+    assert set(plain.decision_function(X).round(6)) == {-1} and np.ptp(plain.decision_function(X)) == 0
+    assert "constant" in METHOD.notes(plain)[0] and not METHOD.notes(balanced)
+
+
+@pytest.mark.parametrize("final", [False, True])
+def test_a_search_ranks_once_a_fold_and_only_a_final_fit_tests_decoys(final):
+    sample = as_sample(simulated(60, 8))
+    recipe = Recipe(
+        METHOD, sample.table.names, {"n_bootstraps": 3, "n_decoys": 2}, search=Search(trials=8, folds=3)
+    )
+    with mock.patch(f"{METHOD.module}.published_test", wraps=published_test) as rankings:
+        fitted = fit_model(recipe, sample, 0, final=final)
+    assert len({trial["params"]["n_features"] for trial in fitted.trials}) > 1
+    assert rankings.call_count == 3 + 1
+    assert np.isfinite(fitted.model.estimator.decoy_p_values_).all() == final

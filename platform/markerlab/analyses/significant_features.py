@@ -11,9 +11,9 @@ class SignificantFeatures(Analysis):
     name = "significant_features"
     title = "Significant features"
     caption = (
-        "Features that outrank shuffled copies of the data, at a false discovery rate of 0.1. The published "
-        "test's p-values are in the results' table only: noise passes that test. Across contrasts, each "
-        "bar counts the features that are significant in exactly the marked contrasts."
+        "Features that outrank shuffled copies of the data, at a false discovery rate of 0.1. Such a feature "
+        "helps the SVM, but need not differ between the classes: it may correct for variation that it shares "
+        "with a marker. Across contrasts, a bar counts those significant in exactly the marked contrasts."
     )
     order = 64
     always = True
