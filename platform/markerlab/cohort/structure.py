@@ -51,7 +51,8 @@ def summary_row(sheet: Sheet) -> Iterator[Finding]:
 
 
 def gap_findings(sheet: Sheet, rules: Mapping[str, Column], table: Table) -> Iterator[Finding]:
-    shares = np.count_nonzero(np.isnan(table.values), axis=0) / max(len(table.values), 1)
+    holed = np.flatnonzero(np.isnan(table.values)) % max(len(table.names), 1)
+    shares = np.bincount(holed) / max(len(table.values), 1)
     for position in np.flatnonzero(shares).tolist():
         name, share = table.names[position], shares[position]
         rule = rules.get(name)

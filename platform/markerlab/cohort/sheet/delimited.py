@@ -103,7 +103,9 @@ def _separator(lines: list[str]) -> str:
     return " " if spaced > max(len(lines) / 2, 4 * agreement(best)) else best
 
 
-def _parse(path: Path, body: pa.Buffer, separator: str, width: int, above: int) -> tuple[pa.Table, list[int]]:
+def _parse(
+    path: Path, content: bytes, start: int, separator: str, width: int, above: int
+) -> tuple[pa.Table, list[int]]:
     """The cells, and the numbers of the rows that were passed over as blank."""
     blank: list[int] = []
     ragged: list[Any] = []
@@ -115,6 +117,8 @@ def _parse(path: Path, body: pa.Buffer, separator: str, width: int, above: int) 
         blank.append(row.number)
         return "skip"
 
+    ended = start < len(content) and content.endswith(b"\n")
+    body = pa.py_buffer(content).slice(start) if ended else pa.py_buffer(content[start:] + b"\n")
     block = min(max(1 << 22, 4096 * width), 1 << 28)
     try:
         table = arrow_csv.read_csv(
@@ -124,7 +128,7 @@ def _parse(path: Path, body: pa.Buffer, separator: str, width: int, above: int) 
             ),
             arrow_csv.ParseOptions(
                 delimiter=separator,
-                newlines_in_values=True,
+                newlines_in_values=b'"' in content,
                 ignore_empty_lines=False,
                 invalid_row_handler=misfit,
             ),
@@ -167,8 +171,7 @@ def read_delimited(path: Path, reading: Reading, expected: Set[str]) -> Sheet:
         elif separator in "\t " and len({row[0] for row in below}) == len(below):
             names.insert(0, "")  # R's write.table gives its row names no heading
     start = sum(map(len, lines[: records[above - 1][1]])) if above else 0
-    body = pa.py_buffer(content).slice(start) if content.endswith(b"\n") else None
-    table, blank = _parse(path, body or pa.py_buffer(content[start:] + b"\n"), separator, len(names), above)
+    table, blank = _parse(path, content, start, separator, len(names), above)
     within_shape(path, *table.shape)
     rows = np.delete(np.arange(len(table) + len(blank)), np.array(blank, dtype=int) - 1) + above + 1
     if len(table) and "\n" in (table.columns[-1][-1].as_py() or "") and b'"' not in content[-3:]:

@@ -15,11 +15,13 @@ from markerlab.errors import DataError
 
 TOP_ROWS = 50
 UNNAMED = "unnamed"
+_LETTER = re.compile(r"[^\d.,\s-]")
 _CLEAR_DECIMAL = re.compile(r" *-?(?:\d+([.,])(?:\d\d?|\d{4,})|0([.,])\d+) *")
 
 
 def known_names(row: Sequence[str], expected: Set[str]) -> int:
-    return len(expected & set(map(name_key, row))) if expected else 0
+    """A name such as `101` does not count, since a row of data may hold it too."""
+    return len(expected & set(map(name_key, filter(_LETTER.search, row)))) if expected else 0
 
 
 def find_header(top: Sequence[Sequence[str]], reading: Reading, expected: Set[str]) -> tuple[int, list[str]]:
