@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Exit, Option, echo
 
 if TYPE_CHECKING:
     from markerlab.cohort.contract import Contract
@@ -51,25 +51,23 @@ def init(
     arranged = arranged.model_copy(update={"sheet": sheet or arranged.sheet})
     roles = Roles(outcome, case, control or (), site, subject, ignore or ())
     draft, intake = draft_study(files, roles, arranged, folder)
-    print(f"Wrote {folder / 'contract.yaml'} and {folder / 'study.yaml'}.")
+    echo(f"Wrote {folder / 'contract.yaml'} and {folder / 'study.yaml'}.")
     if intake.cohort is None:
-        print(f"Before the study can run, mend the files or the contract:\n{describe(intake.findings)}")
+        echo(f"Before the study can run, mend the files or the contract:\n{describe(intake.findings)}")
         raise Exit(1)
     cohort = intake.cohort
-    print(
-        f"Subjects: {len(cohort.subjects):,}, by {draft.subject or 'row'}.\nSites: {listing(cohort.sites)}."
-    )
-    print(f"Features ({len(cohort.features):,}): {listing(cohort.features, 25)}.")
+    echo(f"Subjects: {len(cohort.subjects):,}, by {draft.subject or 'row'}.\nSites: {listing(cohort.sites)}.")
+    echo(f"Features ({len(cohort.features):,}): {listing(cohort.features, 25)}.")
     for title, entries in (
         ("Annotations, which give the outcome away", draft.annotated),
         ("Ignored", draft.ignored),
         ("Rows left out", {reason: f"{rows:,}" for reason, rows in cohort.left_out.items() if rows}),
     ):
         if entries:
-            print(f"{title}: {listing(f'{name} ({note})' for name, note in entries.items())}.")
+            echo(f"{title}: {listing(f'{name} ({note})' for name, note in entries.items())}.")
     if intake.findings:
-        print(describe(intake.findings, 3))
-    print(f"Read both files, then: markerlab run {shlex.quote(str(folder / 'study.yaml'))}")
+        echo(describe(intake.findings, 3))
+    echo(f"Read both files, then: markerlab run {shlex.quote(str(folder / 'study.yaml'))}")
 
 
 def _vacant(path: Path, force: bool) -> Path:
@@ -98,16 +96,16 @@ def check(
     rules, queries = Contract.load(contract), queries and _vacant(queries, force)
     intake = examine(rules, [Source(path, site, sheet) for path in files])
     if intake.findings:
-        print(describe(intake.findings))
+        echo(describe(intake.findings))
     if queries:
-        print(f"Wrote {queries}. Queries: {write_queries(intake.findings, queries):,}.")
+        echo(f"Wrote {queries}. Queries: {write_queries(intake.findings, queries):,}.")
     if (cohort := intake.cohort) is None or not judge(rules, intake.summary)["success"]:
-        print(f"Failed contract '{rules.name}', version {rules.version}.")
+        echo(f"Failed contract '{rules.name}', version {rules.version}.")
         raise Exit(1)
-    print(f"Passed contract '{rules.name}', version {rules.version}.")
+    echo(f"Passed contract '{rules.name}', version {rules.version}.")
     for reason, rows in cohort.left_out.items():
         if rows:
-            print(f"rows left out ({reason}): {rows:,}")
+            echo(f"rows left out ({reason}): {rows:,}")
     counts = {
         "rows": len(cohort.level),
         "subjects": len(cohort.subjects),
@@ -115,7 +113,7 @@ def check(
         "features": len(cohort.features),
     }
     counts |= {"results beyond a detection limit": intake.censored} if intake.censored else {}
-    print(", ".join(f"{name}: {count:,}" for name, count in counts.items()))
+    echo(", ".join(f"{name}: {count:,}" for name, count in counts.items()))
 
 
 def _with_names(contract: Path, like: Path | None) -> "tuple[Contract, tuple[str, ...]]":
@@ -131,7 +129,7 @@ def template(contract: ContractFile, out: Out, like: Like = None, force: Force =
     from markerlab.cohort.workbooks import write_template
 
     write_template(*_with_names(contract, like), _vacant(out, force))
-    print(f"Wrote {out}.")
+    echo(f"Wrote {out}.")
 
 
 def suite(contract: ContractFile, out: Out, like: Like = None, force: Force = False) -> None:
@@ -142,7 +140,7 @@ def suite(contract: ContractFile, out: Out, like: Like = None, force: Force = Fa
 
     exported = export_suite(*_with_names(contract, like)).to_json_dict()
     _vacant(out, force).write_text(json.dumps(exported, indent=1), "utf-8")
-    print(f"Wrote {out}. Expectations: {len(exported['expectations']):,}.")
+    echo(f"Wrote {out}. Expectations: {len(exported['expectations']):,}.")
 
 
 COMMANDS = (init, check, template, suite)
