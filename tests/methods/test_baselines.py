@@ -18,8 +18,8 @@ from tests.cohorts import as_sample, simulated
 FACTORS = ["smoker", "cancer_history", "spiculation", "upper_lobe"]
 
 
-def arrays(features):
-    sample = as_sample(simulated(80, features))
+def arrays(features, n=80):
+    sample = as_sample(simulated(n, features))
     return sample.table.values, sample.y
 
 
@@ -41,10 +41,10 @@ def test_an_existing_test_keeps_its_declared_direction():
     assert list(ExistingTest(higher_is_case=False).fit(X, y).predict(X)) == y
 
 
-@pytest.mark.parametrize("features", [5, 150])
+@pytest.mark.parametrize("shape", [(5, 80), (150, 80), (260, 300)])
 @pytest.mark.parametrize("C", [0.001, 1, 100])
-def test_logistic_matches_scikit_learn(features, C):
-    X, y = arrays(features)
+def test_logistic_matches_scikit_learn(shape, C):
+    X, y = arrays(*shape)
     expected = LogisticRegression(C=C, solver="newton-cholesky", tol=1e-12).fit(X, y).predict_proba(X)
     assert Logistic(C).fit(X, y).predict_proba(X) == approx(expected, abs=1e-4)
 

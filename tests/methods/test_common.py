@@ -1,5 +1,8 @@
 """The suite that every registered method passes."""
 
+from importlib import import_module
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -29,6 +32,11 @@ CHECKED_PARAMS = {
     "mayo": {"age": 0, "diameter_mm": 0, **NO_RISK_FACTORS},
     "column": {"column": 0},
 }
+
+for own in (f"tests.methods.test_{name}" for name in METHODS):  # a method's own tests may give them instead
+    if find_spec(own):
+        PARAMS |= getattr(import_module(own), "PARAMS", {})
+        CHECKED_PARAMS |= getattr(import_module(own), "CHECKED_PARAMS", {})
 
 every_method = pytest.mark.parametrize("name", METHODS)
 

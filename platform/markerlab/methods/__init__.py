@@ -1,17 +1,8 @@
 """The methods: scikit-learn estimators, each with a declaration of what it needs from a study."""
 
-from markerlab.methods import (
-    boosting,
-    boot_svm_rfe,
-    column,
-    ensemble,
-    forest,
-    linear,
-    logistic,
-    mayo,
-    svm,
-    wda,
-)
+import importlib
+import pkgutil
+
 from markerlab.methods.boot_svm_rfe import BootSVMRFE
 from markerlab.methods.column import ExistingTest
 from markerlab.methods.declaration import Method
@@ -19,20 +10,10 @@ from markerlab.methods.logistic import Logistic
 from markerlab.methods.mayo import Mayo
 from markerlab.methods.wda import WDA
 
+# A module of this package is registered by having a `METHOD`.
+_MODULES = [importlib.import_module(module.name) for module in pkgutil.iter_modules(__path__, f"{__name__}.")]
 METHODS: dict[str, Method] = {
-    module.METHOD.name: module.METHOD
-    for module in (
-        wda,
-        boot_svm_rfe,
-        mayo,
-        column,
-        logistic,
-        linear,
-        svm,
-        forest,
-        boosting,
-        ensemble,
-    )
+    module.METHOD.name: module.METHOD for module in _MODULES if hasattr(module, "METHOD")
 }
 
 __all__ = ["METHODS", "WDA", "BootSVMRFE", "ExistingTest", "Logistic", "Mayo", "Method"]

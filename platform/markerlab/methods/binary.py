@@ -1,6 +1,6 @@
 """What Markerlab's own estimators share: two classes, of which the later in sorted order is the case."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -30,8 +30,23 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _checks(self) -> dict[str, Any]:
         return {"dtype": np.float64, "ensure_all_finite": "allow-nan" if self._allows_gaps else True}
 
+    def _is_plain(self, X: Any) -> bool:
+        """Whether X needs none of scikit-learn's checks, which take longer than a small fit does."""
+        plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
+        if not plain or hasattr(self, "feature_names_in_"):
+            return False
+        return not np.isinf(X).any() if self._allows_gaps else bool(np.isfinite(X).all())
+
+    def _validated(self, X: Any, y: Any) -> Any:
+        if not (
+            self._is_plain(X) and type(y) is np.ndarray and y.dtype.kind in "biu" and y.shape == X.shape[:1]
+        ):
+            return validate_data(self, X, y, **self._checks)
+        self.n_features_in_ = X.shape[1]
+        return X, y
+
     def _training_data(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Flags]:
-        values, labels = validate_data(self, X, y, **self._checks)
+        values, labels = self._validated(X, y)
         if labels.dtype.kind not in "biu":
             check_classification_targets(labels)
         self.classes_ = np.unique(labels)
@@ -39,10 +54,11 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise FitError(f"Only binary classification is supported. y has {len(self.classes_)} class(es).")
         return values, labels == self.classes_[1]
 
-    def _scoring_data(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        values: Floats = validate_data(self, X, reset=False, **self._checks)
-        return values
+    def _scoring_data(self, X: Any) -> Floats:
+        if not (self._is_plain(X) and X.shape[1] == getattr(self, "n_features_in_", None)):
+            check_is_fitted(self)
+            X = validate_data(self, X, reset=False, **self._checks)
+        return cast(Floats, X)
 
     def _position(self, column: str | int) -> int:
         """Where a column is that a parameter gives by name or, for an array, by position."""

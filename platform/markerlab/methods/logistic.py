@@ -12,7 +12,18 @@ from markerlab.methods.binary import RiskClassifier, weighted_sum
 from markerlab.methods.declaration import Method, between
 from markerlab.stats.logistic import fit_logistic
 
-NEWTON_FEATURES = 100  # beyond this, forming the Hessian costs more than L-BFGS's extra steps
+NEWTON_RANK = 250  # beyond this, forming the Hessian costs more than L-BFGS's extra steps
+
+
+def _newton(X: Floats, target: Floats, penalty: float) -> Floats:
+    if X.shape[1] <= len(X):
+        return fit_logistic(X, target, penalty)
+    # Ridge weights lie in the span of the rows, so a wide problem is solved exactly in that small basis.
+    variance, basis = np.linalg.eigh(X @ X.T)
+    kept = variance > variance[-1] * 1e-12
+    length, basis = np.sqrt(variance[kept]), basis[:, kept]
+    beta = fit_logistic(basis * length, target, penalty)
+    return np.concatenate([beta[:1], basis @ (beta[1:] / length) @ X])
 
 
 class Logistic(RiskClassifier):
@@ -25,8 +36,8 @@ class Logistic(RiskClassifier):
         values, case = self._training_data(X, y)
         if not (isinstance(self.C, int | float) and self.C > 0):
             raise FitError("C must be a positive number.")
-        if values.shape[1] <= NEWTON_FEATURES:
-            beta = fit_logistic(values, case.astype(float), 1 / self.C)
+        if min(values.shape) <= NEWTON_RANK:
+            beta = _newton(values, case.astype(float), 1 / self.C)
         else:
             solved = LogisticRegression(C=self.C, tol=1e-6, max_iter=5000).fit(values, case)
             beta = np.r_[solved.intercept_, solved.coef_[0]]

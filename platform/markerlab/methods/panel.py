@@ -24,6 +24,4 @@ class AllPositive(BinaryClassifier):
         return np.asarray(self._scoring_data(X).min(axis=1))
 
 
-METHOD = Method(
-    "panel", AllPositive, __name__, preprocessing=RAW, cutoff=0.0, learns=False, combines="margin"
-)
+PANEL = Method("panel", AllPositive, __name__, preprocessing=RAW, cutoff=0.0, learns=False, combines="margin")
