@@ -2,15 +2,21 @@
 
 import contextlib
 import io
+import json
 import os
 import socket
+import subprocess
 import sys
+import time
+import urllib.error
+import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import yaml
 
@@ -38,6 +44,42 @@ def needs(present, what):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+def http(url, body=None, **headers):
+    """The status and the body of an answer. A dictionary is sent as JSON."""
+    if isinstance(body, dict):
+        body, headers = json.dumps(body).encode(), {"Content-Type": "application/json"} | headers
+    try:
+        with urllib.request.urlopen(urllib.request.Request(url, body, headers)) as answer:
+            return answer.status, answer.read()
+    except urllib.error.HTTPError as answer:
+        with answer:
+            return answer.code, answer.read()
+    except OSError:
+        return 0, b""
+
+
+@contextlib.contextmanager
+def started(command, health=None, **options):
+    """A process, which is ended with all its children."""
+    with subprocess.Popen(list(map(str, command)), start_new_session=True, **options) as process:
+        try:
+            wait_for(lambda: not health or process.poll() is not None or http(health)[0] == 200)
+            assert process.poll() is None or not health
+            yield process
+        finally:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                for one in (*psutil.Process(process.pid).children(recursive=True), process):
+                    with contextlib.suppress(psutil.NoSuchProcess):
+                        one.kill()
 
 
 def simulated(n=120, features=5, effect=1.0, sites=3, replicates=1, prevalence=0.5, seed=0):
@@ -110,3 +152,8 @@ def cli(*arguments):
     ):
         main()
     return Ran(stop.value.code, output.getvalue())
+
+
+def stored(workspace):
+    """When each piece of finished work was written."""
+    return {path: path.stat().st_mtime_ns for path in Path(workspace).glob("fits/*/*/*.zip")}

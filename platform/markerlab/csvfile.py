@@ -2,7 +2,8 @@
 
 import filecmp
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +13,8 @@ from pyarrow import csv
 
 from markerlab.errors import PlanError
 
+_TEXT = ("contrast", "method", "compared_to", "design", "site", "metric", "note", "subject", "feature")
+_REAL = ("estimate", "lower", "upper", "p", "score", "risk", "weight", "selection_frequency")
 _FORMULA = r"^('*[=+\-@\t\r])"
 
 
@@ -40,11 +43,14 @@ def write_csv(frame: pd.DataFrame, path: Path, *, append: bool = False) -> None:
         csv.write_csv(pa.table(columns, names=header.to_pylist()), file, options)
 
 
-def write_whole_csv(frame: pd.DataFrame, path: Path, *, replace: bool) -> None:
-    """The file appears whole or not at all, and takes the place of a different one only if asked to."""
+@contextmanager
+def whole_file(path: Path, *, replace: bool, source: Path) -> Iterator[Path]:
+    """Yield where to write. The file appears whole, and replaces a different one only if asked to."""
+    if path.exists() and path.samefile(source):
+        raise PlanError(f"--out {path} is the input file. Give another name.")
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
-        write_csv(frame, draft := Path(scratch, path.name))
+        yield (draft := Path(scratch, path.name))
         if path.exists() and not replace and not filecmp.cmp(draft, path, shallow=False):
             raise PlanError(
                 f"{path} exists with other content. Give another --out, or add --force to replace it."
@@ -52,9 +58,9 @@ def write_whole_csv(frame: pd.DataFrame, path: Path, *, replace: bool) -> None:
         draft.replace(path)
 
 
-def read_csv(path: Path, text: Sequence[str], real: Sequence[str]) -> pd.DataFrame:
-    """Undo `write_csv`. Columns in `text` are text and those in `real` floats, whatever they look like."""
-    kinds = dict.fromkeys(text, pa.string()) | dict.fromkeys(real, pa.float64())
+def read_result(path: Path) -> pd.DataFrame:
+    """Undo `write_csv`. A site or subject such as 007 stays text, and an empty figure stays a float."""
+    kinds = dict.fromkeys(_TEXT, pa.string()) | dict.fromkeys(_REAL, pa.float64())
     types = csv.ConvertOptions(column_types=kinds)
     table = csv.read_csv(path, parse_options=csv.ParseOptions(newlines_in_values=True), convert_options=types)
     columns = [

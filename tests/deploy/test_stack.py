@@ -110,7 +110,8 @@ class Stack(ExitStack):
             self.database.chmod(0o777)
             initdb = [
                 "initdb",
-                "-N", "--encoding=UTF8",
+                "-N",
+                "--encoding=UTF8",
                 "-U",
                 "mlflow",
                 "-A",

@@ -11,7 +11,7 @@ import pytest
 import markerlab
 from markerlab.errors import PlanError
 from markerlab.study.run import MethodFailed
-from tests.cohorts import COMMAND, cli, figure, simulated, write_study
+from tests.cohorts import COMMAND, cli, figure, simulated, stored, write_study
 
 MINE = """
 import os
@@ -21,10 +21,6 @@ class Mine(LogisticRegression):
     def decision_function(self, X):
         return {}
 """
-
-
-def stored(workspace):
-    return {path: path.stat().st_mtime_ns for path in Path(workspace).glob("fits/*/*/*.zip")}
 
 
 def test_one_worker_two_workers_and_a_killed_run_give_the_same_results(monkeypatch):

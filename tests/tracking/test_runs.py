@@ -1,18 +1,13 @@
 import shutil
-import subprocess
-import time
-import urllib.request
-from contextlib import contextmanager
 from pathlib import Path
 
 import mlflow
 import pandas as pd
-import psutil
 from pytest import approx
 
 import markerlab
 from markerlab.tracking.workspace import Workspace
-from tests.cohorts import COMMAND, cli, figure, free_port, simulated, write_study
+from tests.cohorts import COMMAND, cli, figure, free_port, simulated, started, write_study
 
 SITES = {"A": "St. Mary's (A)", "B": "St. Mary's [A]", "C": "<b>x</b> $x^$"}
 
@@ -57,26 +52,10 @@ def test_runs_and_models_are_tracked_under_any_names_and_survive_a_move(schedule
     assert missing.status == 2 and "Choose from: trial/2, trial/1" in missing.text
 
 
-@contextmanager
-def ui(port):
-    with subprocess.Popen([*COMMAND, "ui", "--port", str(port)], stdout=subprocess.DEVNULL) as server:
-        try:
-            for _ in range(600):
-                try:
-                    urllib.request.urlopen(f"http://127.0.0.1:{port}/health").close()
-                    break
-                except OSError:
-                    time.sleep(0.1)
-            yield
-        finally:
-            for process in (*psutil.Process(server.pid).children(recursive=True), server):
-                process.kill()
-
-
 def test_the_ui_serves_the_workspace_and_a_study_can_track_to_a_server(scheduler, monkeypatch):
     study, port = write_study(simulated()), free_port()
     markerlab.run(study, scheduler=scheduler)
-    with ui(port):
+    with started([*COMMAND, "ui", "--port", port], f"http://127.0.0.1:{port}/health"):
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{port}")
         monkeypatch.setenv("MARKERLAB_WORKSPACE", "other")
         result = markerlab.run(write_study(simulated(), seed=2), scheduler=scheduler)

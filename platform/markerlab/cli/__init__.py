@@ -1,11 +1,12 @@
 """The command line: arguments, progress and messages. Commands import their work late, to start quickly."""
 
+import importlib
+import pkgutil
 import sys
 
 import typer
 
 from markerlab import __version__
-from markerlab.cli import intake, models, studies
 from markerlab.errors import MarkerlabError
 
 app = typer.Typer(
@@ -15,8 +16,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (*intake.COMMANDS, *studies.COMMANDS, *models.COMMANDS):
-    app.command()(command)
+for module in sorted(pkgutil.iter_modules(__path__, f"{__name__}."), key=lambda m: "studies" not in m.name):
+    for command in getattr(importlib.import_module(module.name), "COMMANDS", ()):
+        app.command()(command)
 
 
 def _print_version(asked: bool) -> None:

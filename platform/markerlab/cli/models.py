@@ -7,9 +7,9 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from markerlab.cli.display import show_table
-from markerlab.errors import PlanError
 
 Reference = Annotated[str, Argument(help="name/3, name@alias, or a model folder.", metavar="MODEL")]
+Force = Annotated[bool, Option("--force", help="Replace the output file if it exists.")]
 
 
 def models() -> None:
@@ -28,18 +28,17 @@ def predict(
     model: Reference,
     file: Annotated[Path, Argument(help="The rows to score. No outcome is needed.")],
     out: Annotated[Path, Option(help="The CSV file to write.", metavar="FILE")],
-    force: Annotated[bool, Option("--force", help="Replace the output file if it exists.")] = False,
+    force: Force = False,
 ) -> None:
     """Score a file with a model."""
-    from markerlab.csvfile import write_whole_csv
+    from markerlab.csvfile import whole_file, write_csv
     from markerlab.model.predicting import predict_file
     from markerlab.registry.models import load_model
     from markerlab.tracking.workspace import Workspace
 
-    if out.exists() and out.resolve() == file.resolve():
-        raise PlanError(f"--out {out} is the input file. Give another name.")
-    answers = predict_file(load_model(model, Workspace()), file)
-    write_whole_csv(answers.table, out, replace=force)
+    answers = predict_file(load_model(model, Workspace()).model, file)
+    with whole_file(out, replace=force, source=file) as draft:
+        write_csv(answers.table, draft)
     print(f"Scored {answers.table['score'].notna().sum():,} of {len(answers.table):,} subjects: {out}")
     if answers.refusals:
         count, first = len(answers.refusals), "\n".join(answers.refusals[:5])

@@ -19,7 +19,7 @@ def scorecard(
 
     if out.suffix.lower() != ".xlsx" or out.exists():
         raise PlanError(f"--out {out} exists or is no .xlsx file. Give a new name that ends in .xlsx.")
-    out.write_bytes(calculator(load_model(model, Workspace())))
+    out.write_bytes(calculator(load_model(model, Workspace()).model))
     print(f"Wrote {out}")
 
 

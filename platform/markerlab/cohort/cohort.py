@@ -76,6 +76,8 @@ class Sample:
     """Whether the cohort measured any subject more than once."""
     level: Ints
     """Each row's position among the outcome's levels."""
+    contrast: tuple[tuple[int, ...], tuple[int, ...]] = ((1,), (0,))
+    """The levels of the cases, and those of the controls."""
 
     def rows(self, rows: Ints | Flags) -> Self:
         table, origin = self.table.rows(rows), self.origin.rows(rows)
@@ -90,7 +92,7 @@ class Sample:
     def fingerprint(self) -> str:
         table, origin = self.table, self.origin
         rows = table.values, self.y, self.level, origin.subject, origin.site
-        return fingerprint(*rows, table.names, table.levels, self.replicated)
+        return fingerprint(*rows, table.names, table.levels, self.replicated, self.contrast)
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,15 @@ class Cohort:
         y = np.isin(self.level, case).astype(np.int8)
         replicated = len(self.subjects) < len(y)
         whole = Sample(
-            self.table, y, self.origin, self.sites, self.contract, self.files, replicated, self.level
+            self.table,
+            y,
+            self.origin,
+            self.sites,
+            self.contract,
+            self.files,
+            replicated,
+            self.level,
+            (tuple(case), tuple(control)),
         )
         studied = np.isin(self.level, [*case, *control])
         return whole if studied.all() else whole.rows(studied)

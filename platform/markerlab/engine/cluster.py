@@ -13,8 +13,8 @@ from typing import Any, Self
 from markerlab.engine.keys import code_fingerprint
 from markerlab.errors import MarkerlabError, listing
 
-PATIENCE = 60.0
-"""Seconds to wait while a cluster has no worker."""
+PATIENCE = 30.0
+"""Seconds to wait while a user's cluster has no worker, unless MARKERLAB_WORKER_WAIT says otherwise."""
 
 _CONFIG = {
     "distributed.scheduler.http.routes": [],
@@ -33,6 +33,12 @@ def usable_cores() -> int:
     return int(CPU_COUNT)
 
 
+def lost(error: BaseException) -> MarkerlabError:
+    return MarkerlabError(
+        f"The cluster failed ({type(error).__name__}). Finished fits are kept: run the study again."
+    )
+
+
 def _code(modules: Collection[str]) -> list[str]:
     return [code_fingerprint(module) for module in modules]
 
@@ -43,8 +49,12 @@ class Cluster:
     They talk TLS on loopback with a throwaway certificate, which keeps other users of the machine out.
     """
 
-    def __init__(self, workers: int, scheduler: str | None = None) -> None:
+    def __init__(self, workers: int, scheduler: Any = None) -> None:
         self._scheduler = scheduler
+        # Embedded workers are sure to come, but may import slowly from a network disk.
+        self._patience = float(
+            os.environ.get("MARKERLAB_WORKER_WAIT", PATIENCE if scheduler else 10 * PATIENCE)
+        )
         self._stack = ExitStack()
         self._processes = [] if scheduler else [self._spawn() for _ in range(workers)]
         self._settings = b""
@@ -76,9 +86,10 @@ class Cluster:
         if self._scheduler:
             try:
                 self.client = Client(self._scheduler, timeout=10, set_as_default=False)
-            except (OSError, ValueError) as error:
+            except (OSError, ValueError, TypeError, RuntimeError) as error:
                 raise MarkerlabError(
-                    f"No Dask scheduler answers at {self._scheduler}. Start it, or leave out --scheduler."
+                    f"No Dask scheduler answers at {self._scheduler}. Start it and check the "
+                    "certificates, or leave out --scheduler."
                 ) from error
         else:
             enter, security = self._stack.enter_context, Security.temporary()
@@ -102,7 +113,7 @@ class Cluster:
             self._settings = json.dumps(settings).encode() + b"\n"
             for process in self._processes:
                 self._brief(process)
-        self._stack.callback(self.client.close)
+        self._stack.callback(self._close_client)
         self._last_staffed = time.monotonic()
 
     def staff(self, modules: Collection[str]) -> int:
@@ -112,12 +123,19 @@ class Cluster:
                 self._stop(process)
                 self._processes[index] = self._spawn()
                 self._brief(self._processes[index])
-        threads = self.client.nthreads()
+        try:
+            threads = self.client.nthreads()
+        except Exception as error:
+            raise lost(error) from error
         if threads:
             self._last_staffed = time.monotonic()
-        elif time.monotonic() - self._last_staffed > PATIENCE:
-            remedy = "Start some" if self._scheduler else "See why with `python -m markerlab.engine.worker`"
-            raise MarkerlabError(f"The cluster has had no worker for {PATIENCE:.0f} s. {remedy}.")
+        elif time.monotonic() - self._last_staffed > self._patience:
+            remedy = (
+                "Start some, or set MARKERLAB_WORKER_WAIT to more seconds"
+                if self._scheduler
+                else "See why with `python -m markerlab.engine.worker`"
+            )
+            raise MarkerlabError(f"The cluster has had no worker for {self._patience:.0f} s. {remedy}.")
         if self._scheduler and (new := sorted(threads.keys() - self._checked)):
             theirs, ours = self.client.run(_code, modules, workers=new, on_error="return"), _code(modules)
             if differing := [address for address, code in theirs.items() if code != ours]:
@@ -132,6 +150,10 @@ class Cluster:
     def _stop(process: subprocess.Popen[bytes]) -> None:
         with process:
             process.kill()
+
+    def _close_client(self) -> None:
+        with suppress(Exception):  # the scheduler may be gone
+            self.client.close(timeout=3)
 
     def __enter__(self) -> Self:
         return self

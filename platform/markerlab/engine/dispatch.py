@@ -2,6 +2,7 @@
 
 import queue
 import time
+from asyncio import CancelledError
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -9,10 +10,9 @@ from typing import Any
 
 from markerlab.cohort.cohort import Sample
 from markerlab.engine.batch import perform_batch
-from markerlab.engine.cluster import Cluster
+from markerlab.engine.cluster import Cluster, lost
 from markerlab.engine.store import Store
 from markerlab.engine.task import Failure, Fit, Task
-from markerlab.errors import MarkerlabError
 
 BATCH_SECONDS = 0.25  # a Dask task costs a few milliseconds, and a kill loses what is under way
 
@@ -46,10 +46,8 @@ def _outcomes(future: Any) -> tuple[list[Fit | Failure], float]:
     except KilledWorker:
         reason = "Its worker died three times, probably for lack of memory. Use fewer workers."
         return [Failure(reason, reason)], 0.0
-    except Exception as error:
-        raise MarkerlabError(
-            f"The cluster failed ({type(error).__name__}). Finished fits are kept: run the study again."
-        ) from error
+    except (Exception, CancelledError) as error:
+        raise lost(error) from error
     return result
 
 

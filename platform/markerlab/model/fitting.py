@@ -12,7 +12,7 @@ from markerlab.errors import FitError
 from markerlab.model.calibration import Calibration, standardisation
 from markerlab.model.estimating import fit_estimator, prepare_training, row_scores
 from markerlab.model.inner import InnerFolds
-from markerlab.model.model import Model, TrainedOn, combined
+from markerlab.model.model import Model, TrainedOn, combined, site_contents
 from markerlab.model.recipe import Recipe
 from markerlab.model.search import search
 from markerlab.stats.discrimination import youden_cutoff
@@ -28,10 +28,11 @@ class Fitted:
     """Looked into only for a final model."""
 
 
-def _trained_on(sample: Sample) -> TrainedOn:
+def _trained_on(sample: Sample, final: bool) -> TrainedOn:
     sites = tuple(sample.sites[code] for code in np.unique(sample.origin.site))
     files = tuple(file for file in sample.files if set(file.sites) & set(sites))
-    return TrainedOn(sites, files, *sample.counts(np.arange(len(sample.y))))
+    contents = tuple(site_contents(sample).values()) if final else ()
+    return TrainedOn(sites, files, *sample.counts(np.arange(len(sample.y))), sample.contrast, contents)
 
 
 def _fit_one(recipe: Recipe, sample: Sample, seed: int, final: bool) -> Fitted:
@@ -75,7 +76,7 @@ def _fit_one(recipe: Recipe, sample: Sample, seed: int, final: bool) -> Fitted:
         response,
         None if own_risk else Calibration.fit(y, (score - centre) / spread, centre, spread),
         youden_cutoff(y, score) if method.cutoff is None else method.cutoff,
-        _trained_on(sample),
+        _trained_on(sample, final),
         shift=float(logit(recipe.prevalence) - logit(y.mean())) if recipe.prevalence else 0.0,
     )
     if recipe.bands:
@@ -103,4 +104,5 @@ def fit_model(recipe: Recipe, sample: Sample, seed: int, *, final: bool = False)
     subjects = replace(sample.rows(sample.origin.first), table=scores, replicated=False)
     top = _fit_one(replace(recipe, inputs=scores.names), subjects, seed, final)
     embeds_rows = any(part.embeds_rows for part in parts.values())
-    return replace(top, model=replace(top.model, members=members), embeds_rows=embeds_rows)
+    model = replace(top.model, members=members, trained_on=_trained_on(sample, final))
+    return replace(top, model=model, embeds_rows=embeds_rows)

@@ -1,5 +1,6 @@
 """A model as files that hold no code: `model.json`, and the estimator in skops format."""
 
+import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -11,6 +12,7 @@ from pydantic import TypeAdapter
 from markerlab import __version__
 from markerlab.cohort.contract import Contract
 from markerlab.errors import DataError, FitError, listing
+from markerlab.fingerprint import fingerprint
 from markerlab.methods import METHODS, panel
 from markerlab.methods.declaration import Method
 from markerlab.model.calibration import Calibration
@@ -21,7 +23,7 @@ from markerlab.model.preprocessing import Preprocessor
 FORMAT = 1
 _STEPS = {"logged": int, "floor": float, "fill": float, "centre": float, "factor": float}
 
-_KNOWN = METHODS | {panel.METHOD.name: panel.METHOD}
+_KNOWN = METHODS | {panel.PANEL.name: panel.PANEL}
 
 # Fixed here, and never read from a model folder, so that a folder cannot vouch for itself.
 TRUSTED = sorted(
@@ -65,6 +67,10 @@ def pack(model: Model) -> dict[str, bytes]:
     for number, member in enumerate(model.members.values(), 1):
         files |= {f"{number}.{name}": content for name, content in pack(member).items()}
     return files
+
+
+def checksum(files: Mapping[str, bytes]) -> str:
+    return fingerprint({name: hashlib.sha256(content).hexdigest() for name, content in files.items()})
 
 
 def _model(saved: dict[str, Any], estimator: Any, members: dict[str, Model]) -> Model:

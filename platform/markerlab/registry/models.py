@@ -3,14 +3,16 @@
 import re
 import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from markerlab.errors import PlanError, listing, suggest
+from markerlab.errors import DataError, PlanError, listing, suggest
 from markerlab.model.model import Model
-from markerlab.tracking.pyfunc import read_folder
+from markerlab.model.saving import checksum, unpack
+from markerlab.tracking.pyfunc import read_files
 from markerlab.tracking.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 COLUMNS = ["model", "method", "primary", "aliases", "created"]
 
 
-def _pages(search: Callable[..., Any]) -> Iterator[Any]:
+def pages(search: Callable[..., Any]) -> Iterator[Any]:
     page = search()
     yield from page
     while page.token:
@@ -27,10 +29,14 @@ def _pages(search: Callable[..., Any]) -> Iterator[Any]:
         yield from page
 
 
+def when(milliseconds: int) -> str:
+    return pd.Timestamp(milliseconds, unit="ms").strftime("%Y-%m-%d %H:%M UTC")
+
+
 def _versions(client: "MlflowClient") -> Iterator[tuple[Any, list[str]]]:
     """Each version with its aliases, which a search of versions leaves out."""
-    aliases = {model.name: model.aliases for model in _pages(client.search_registered_models)}
-    for one in sorted(_pages(client.search_model_versions), key=lambda v: (v.name, int(v.version))):
+    aliases = {model.name: model.aliases for model in pages(client.search_registered_models)}
+    for one in sorted(pages(client.search_model_versions), key=lambda v: (v.name, int(v.version))):
         yield one, [alias for alias, number in aliases[one.name].items() if int(number) == int(one.version)]
 
 
@@ -44,7 +50,7 @@ def list_models(workspace: Workspace) -> pd.DataFrame:
                 one.tags.get("method", ""),
                 one.tags.get("primary", ""),
                 ", ".join(aliases),
-                pd.Timestamp(one.creation_timestamp, unit="ms").strftime("%Y-%m-%d %H:%M UTC"),
+                when(one.creation_timestamp),
             )
             for one, aliases in _versions(client)
         ]
@@ -71,18 +77,38 @@ def find_version(client: "MlflowClient", reference: str) -> Any:
     raise PlanError(f"'{reference}' is neither a registered model nor a folder. {remedy}")
 
 
-def load_model(reference: str, workspace: Workspace) -> Model:
+def check_name(client: "MlflowClient", name: str) -> str:
+    if name not in (names := [model.name for model in pages(client.search_registered_models)]):
+        raise PlanError(f"No model is registered as '{name}'. {suggest(name, names)}")
+    return name
+
+
+def versions_with(client: "MlflowClient", checksum: str) -> list[Any]:
+    """The versions that are this very model. A study rerun with other designs can register it again."""
+    return [one for one, _ in _versions(client) if one.tags.get("checksum") == checksum]
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """`version` is `name/3` for a registered model, and the start of the checksum for a folder."""
+
+    model: Model
+    checksum: str
+    version: str
+
+
+def load_model(reference: str, workspace: Workspace) -> Loaded:
     """`reference` is `name/3`, `name@alias` or a model folder."""
     if Path(reference, "MLmodel").is_file() or (Path(reference).is_dir() and workspace.is_empty):
-        return read_folder(Path(reference))
-    if workspace.is_empty:
-        raise PlanError(
-            f"'{reference}' is no folder, and no study has run in {workspace}. "
-            "Work where the study ran, or set MARKERLAB_WORKSPACE."
-        )
-    from markerlab.tracking.runs import MODEL
+        files = read_files(Path(reference))
+        return Loaded(unpack(files, reference), checksum(files), f"sha256:{checksum(files)[:12]}")
+    with tempfile.TemporaryDirectory() as scratch, workspace.existing() as client:
+        from markerlab.tracking.runs import MODEL
 
-    with tempfile.TemporaryDirectory() as scratch:
-        with workspace.mlflow() as client:
-            folder = client.download_artifacts(find_version(client, reference).run_id, MODEL, scratch)
-        return read_folder(Path(folder))
+        version = find_version(client, reference)
+        files = read_files(Path(client.download_artifacts(version.run_id, MODEL, scratch)))
+    if checksum(files) != version.tags.get("checksum"):
+        raise DataError(
+            f"The files of {reference} have changed since it was registered. Restore them from a backup."
+        )
+    return Loaded(unpack(files, reference), checksum(files), f"{version.name}/{version.version}")

@@ -13,10 +13,10 @@ from markerlab.errors import Place, PlanError, suggest
 from markerlab.model.bands import Bands
 from markerlab.model.recipe import Search
 from markerlab.planfile import Settings, Several, Value, any_of
-from markerlab.registry.gates import Gate
+from markerlab.registry.gates import REMOTE, Gate
 from markerlab.validation import DESIGNS
 from markerlab.validation.design import Design
-from markerlab.validation.metrics import METRICS
+from markerlab.validation.metrics import ADJUSTED, METRICS
 
 UNSAFE = re.compile(r"""[/\\:@'"*?<>|%\x00-\x1f]|^[. ]|[. ]$""")
 _CHOICES = {"validation": any_of("Designs", DESIGNS), "analyses": any_of("Analyses", ANALYSES)}
@@ -108,7 +108,16 @@ class Study(Settings):
             )
         self._check_figure(self.primary_design, self.primary.metric, ("primary",))
         for number, gate in enumerate(self.gates):
-            self._check_figure(gate.design, gate.metric, ("gates", number))
+            self._check_figure(
+                self.primary_design if gate.design == REMOTE else gate.design,
+                gate.metric.removesuffix(ADJUSTED),
+                ("gates", number),
+            )
+            if gate.over and gate.over != self.compare_to:
+                raise PlanError(
+                    f"A gain is over the study's comparator. Set `compare_to: {gate.over}`.",
+                    ("gates", number, "over"),
+                )
         return self
 
     def _check_figure(self, design: str, metric: str, at: Place) -> None:

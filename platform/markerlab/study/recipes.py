@@ -108,7 +108,7 @@ def _panel(recipe: Recipe, equations: Mapping[str, Sequence[str]], cohort: Cohor
         name: replace(recipe, controls=tuple(outcome_levels(controls, cohort, ("equations", name))))
         for name, controls in equations.items()
     }
-    return Recipe(panel.METHOD, recipe.inputs, members=members)
+    return Recipe(panel.PANEL, recipe.inputs, members=members)
 
 
 def _stack(recipe: Recipe, plan: MethodPlan, others: Mapping[str, Recipe], cohort: Cohort) -> Recipe:

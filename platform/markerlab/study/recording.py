@@ -1,16 +1,18 @@
 """Models, manifest and report: into the results folder, and what may be shared of it into MLflow."""
 
 import json
-import math
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from markerlab.analyses.evidence import Evidence
+from markerlab.analyses.evidence import Evidence, Setup
 from markerlab.csvfile import write_csv
 from markerlab.fingerprint import fingerprint
+from markerlab.model.saving import checksum
+from markerlab.registry.gates import default_gates
 from markerlab.report.page import write_report
 from markerlab.report.ranking import interval
 from markerlab.study.prepared import Prepared
@@ -62,7 +64,8 @@ def _record_method(
                 write_csv(table, Path(scratch, f"{Path(name).name}.csv"))
         record = MethodRecord(
             label if len(study.contrasts) == 1 else f"{contrast}: {label}",
-            {"contrast": contrast, "method": label, "primary": headline},
+            {"contrast": contrast, "method": label, "primary": headline}
+            | ({"checksum": checksum(final.files)} if final and model else {}),
             params,
             metrics,
             list(Path(scratch).iterdir()),
@@ -71,7 +74,8 @@ def _record_method(
             study.registered_name(contrast),
         )
         run_id, version = run.add(record)
-    verdicts = [(gate, *gate.judge(metrics)) for gate in study.gates]
+    gains = _own(written.tables["comparisons"], contrast, label)
+    gates = study.gates or default_gates(setup.primary, shifted=bool(recipe.prevalence))
     return {
         "contrast": contrast,
         "method": label,
@@ -80,10 +84,16 @@ def _record_method(
         "withheld": final.withheld if final else "",
         "failure": failure.reason if failure else "",
         "gates": [
-            {"gate": str(gate), "value": None if math.isnan(value) else value, "passed": passed}
-            for gate, value, passed in verdicts
+            {"rule": gate.model_dump(exclude_none=True), **asdict(gate.judge(metrics, gains))}
+            for gate in gates
         ],
     }
+
+
+def _subjects(setup: Setup) -> dict[str, Any]:
+    sample = setup.sample
+    who = fingerprint(sample.y, sample.origin.subject, sample.origin.site)
+    return {"fingerprint": who, "development": sum(sample.counts(setup.final.train))}
 
 
 def record(
@@ -101,6 +111,7 @@ def record(
             **description,
         }
         manifest |= {"verdict": verdict, "failures": failures}
+        manifest["subjects"] = {one.setup.contrast: _subjects(one.setup) for one in written.evidence}
         manifest["models"] = [
             _record_method(run, prepared, written, evidence, label, folder)
             for evidence in written.evidence

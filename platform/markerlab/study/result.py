@@ -13,13 +13,11 @@ from typing import Any
 
 import pandas as pd
 
-from markerlab.csvfile import read_csv
+from markerlab.csvfile import read_result
 from markerlab.errors import MarkerlabError, PlanError
 from markerlab.report.ranking import Ranking, rank
 
 FORMAT = 1
-_TEXT = ("contrast", "method", "compared_to", "design", "site", "metric", "note", "subject", "feature")
-_REAL = ("estimate", "lower", "upper", "p", "score", "risk", "weight", "selection_frequency")
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class Result:
 
     def table(self, name: str) -> pd.DataFrame:
         """A table by its path in the folder, such as `tables/roc`."""
-        return read_csv(self.folder / f"{name}.csv", _TEXT, _REAL)
+        return read_result(self.folder / f"{name}.csv")
 
     @cached_property
     def metrics(self) -> pd.DataFrame:

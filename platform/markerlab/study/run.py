@@ -40,7 +40,7 @@ def _open_tracking(workspace: Workspace) -> None:
 
 
 def _fit(
-    prepared: Prepared, workspace: Workspace, workers: int, scheduler: str | None, progress: Progress
+    prepared: Prepared, workspace: Workspace, workers: int, scheduler: object, progress: Progress
 ) -> int:
     """Make the fits that the store lacks, and count them."""
     jobs = prepared.jobs
@@ -72,14 +72,14 @@ def run(
     out: str | os.PathLike[str] | None = None,
     *,
     workers: int | None = None,
-    scheduler: str | None = None,
+    scheduler: object = None,
     progress: Progress = lambda settled, total: None,
 ) -> Result:
     """Run a study file, reusing whatever is already done.
 
     Results go to `out`, which must be new or hold this same result. By default they go to `results/NAME`
     beside the study, or to `NAME-2` and so on when that holds another result. Fits run on `workers`
-    local processes (default: one per core), or on the Dask cluster at `scheduler`.
+    local processes (default: one per core), or on `scheduler`, a Dask address or cluster object.
     """
     if workers is not None and (workers < 1 or scheduler):
         raise PlanError("Give either a number of workers, 1 or more, or a scheduler.")
@@ -103,6 +103,7 @@ def run(
                 return folder
             draft.rename(folder.resolve())
     result = Result(folder, computed)
+    workspace.store.put_json(result.manifest["mlflow_run_id"], str(folder.resolve()))  # for `compare`
     for name, reason in result.failures.items():
         warnings.warn(f"{name} failed: {reason}", MethodFailed, stacklevel=2)
     return result

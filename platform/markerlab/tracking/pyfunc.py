@@ -39,17 +39,25 @@ def write_folder(files: Mapping[str, bytes], folder: Path) -> None:
     (folder / "README.txt").write_text(_README)
 
 
-def _read(data: Path, place: str) -> Model:
-    return unpack({path.name: path.read_bytes() for path in data.iterdir() if path.is_file()}, place)
+def _files(data: Path) -> dict[str, bytes]:
+    return {
+        path.name: path.read_bytes()
+        for path in data.iterdir()
+        if path.suffix in (".json", ".skops") and path.name[0] != "."
+    }
 
 
-def read_folder(folder: Path) -> Model:
-    """Load without MLflow, which would import whatever module the folder names."""
+def read_files(folder: Path) -> dict[str, bytes]:
+    """Read without MLflow, which would import whatever module the folder names."""
     if not (data := folder / "data" / _DATA).is_dir():
         raise DataError(
             f"{folder} is not a Markerlab model. Name a folder like RESULTS/models/CONTRAST/METHOD."
         )
-    return _read(data, str(folder))
+    return _files(data)
+
+
+def read_folder(folder: Path) -> Model:
+    return unpack(read_files(folder), str(folder))
 
 
 class _Pyfunc:
@@ -61,4 +69,4 @@ class _Pyfunc:
 
 
 def _load_pyfunc(data_path: str) -> _Pyfunc:
-    return _Pyfunc(_read(Path(data_path), data_path))
+    return _Pyfunc(unpack(_files(Path(data_path)), data_path))

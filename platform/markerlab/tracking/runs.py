@@ -15,8 +15,10 @@ from mlflow.entities import Metric, Param, Run
 from mlflow.exceptions import MlflowException
 
 from markerlab.fingerprint import fingerprint
+from markerlab.tracking.history import register_name
 
 KEY = "markerlab.key"
+STUDY = "markerlab.study"
 MODEL = "model"
 
 
@@ -76,7 +78,7 @@ class StudyRun:
     def __init__(self, client: MlflowClient, name: str, key: str, artifacts: str | None) -> None:
         self._client = client
         self._experiment = _experiment(client, name, artifacts)
-        self._parent = self._run(name, key, {})
+        self._parent = self._run(name, key, {STUDY: name})
         self.id: str = self._parent.info.run_id
 
     def _run(self, name: str, key: str, tags: Mapping[str, str]) -> Run:
@@ -109,7 +111,7 @@ class StudyRun:
     def add(self, record: MethodRecord) -> tuple[str, int | None]:
         """The method's run id, and its model's version if it has a model."""
         run = self._run(
-            record.name, fingerprint(self.id, record.tags), {**record.tags, "mlflow.parentRunId": self.id}
+            record.name, fingerprint(self.id, record.name), {**record.tags, "mlflow.parentRunId": self.id}
         )
         artifacts = {path.name: path for path in record.artifacts} | (
             {MODEL: record.model} if record.model else {}
@@ -123,11 +125,7 @@ class StudyRun:
         client, name, run_id = self._client, record.registered_as, run.info.run_id
         if versions := [v for v in client.search_model_versions(f"run_id = '{run_id}'") if v.name == name]:
             return int(versions[0].version)
-        try:
-            client.create_registered_model(name)
-        except MlflowException as error:
-            if error.error_code != "RESOURCE_ALREADY_EXISTS":
-                raise
+        register_name(client, name, self._experiment)
         source = f"{run.info.artifact_uri}/{MODEL}"
         return int(
             client.create_model_version(

@@ -6,19 +6,22 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from markerlab.errors import MarkerlabError, PlanError
+from markerlab.errors import MarkerlabError
 from markerlab.tracking.workspace import Workspace
 
 
-def check_ready(workspace: Workspace, port: int) -> None:
-    if workspace.is_empty:
-        raise PlanError(f"No study has run in {workspace}. Run one, or set MARKERLAB_WORKSPACE.")
+def listen(host: str, port: int) -> socket.socket:
     try:
-        socket.create_server(("127.0.0.1", port)).close()
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise MarkerlabError(f"Port {port} is in use. Choose another with --port.") from error
-    with workspace.mlflow():  # brings a moved workspace up to date
-        pass
+        raise MarkerlabError(
+            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port."
+        ) from error
+
+
+def check_ready(workspace: Workspace, port: int) -> None:
+    with workspace.existing():  # also brings a moved workspace up to date
+        listen("127.0.0.1", port).close()
 
 
 def become_server(workspace: Workspace, port: int) -> NoReturn:

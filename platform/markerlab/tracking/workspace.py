@@ -5,7 +5,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -13,7 +13,7 @@ from urllib.parse import quote
 from filelock import FileLock
 
 from markerlab.engine.store import Store
-from markerlab.errors import MarkerlabError
+from markerlab.errors import MarkerlabError, PlanError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -75,19 +75,27 @@ class Workspace:
                     {"new": self.artifacts, "old": old, "n": len(old)},
                 )
 
+    def existing(self) -> AbstractContextManager["MlflowClient"]:
+        """A client, for a command that makes no sense in a new workspace."""
+        if self.is_empty:
+            raise PlanError(f"No study has run in {self}. Work where one ran, or set MARKERLAB_WORKSPACE.")
+        return self.mlflow()
+
     @contextmanager
     def mlflow(self) -> Iterator["MlflowClient"]:
         """A client. Processes that share this workspace take turns."""
         from mlflow import MlflowClient
         from mlflow.exceptions import MlflowException
+        from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
 
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.folder / ".lock"):
+        local = not self.server or self.folder.exists()
+        with FileLock(self.folder / ".lock") if local else nullcontext():
             try:
                 if self.is_empty:
                     self._create()
                 if not self.server:
                     self._follow_move()
+                    _artifact_repos_cache.clear()  # MLflow remembers a run's folder, even of another copy
                 yield MlflowClient(self.uri, self.uri)
             except MlflowException as error:
                 remedy = "Check that it is running, and your credentials" if self.server else "Check the disk"

@@ -1,0 +1,77 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import yaml
+from pytest import approx
+
+import markerlab
+from markerlab import stats
+from markerlab.registry.remote import pool
+from markerlab.registry.site_summary import SHARED
+from markerlab.tracking.workspace import Workspace
+from tests.cohorts import ROOT, cli, figure, simulated, write_study
+
+
+def test_pooled_summaries_give_the_central_figures_and_a_training_site_is_no_evidence(data, scheduler):
+    source = data / "nodules_4sites/nodules.csv"
+    plan = {
+        "name": "nodules",
+        "contract": str(ROOT / "data_contracts/nodules_4sites.yaml"),
+        "data": [str(source)],
+        "contrasts": {"cancer": {"case": [1], "control": [0]}},
+        "methods": {"logistic": {"params": {"C": 0.03}}},
+        "validation": {"external": {"sites": [2, 3, 4]}},
+        "gates": [{"design": "remote", "site": "worst", "at_least": 0.6}],
+    }
+    Path("study.yaml").write_text(yaml.safe_dump(plan))
+    central = markerlab.run("study.yaml", scheduler=scheduler)
+    folder, table = (
+        central.folder / "models/cancer/logistic",
+        pd.read_csv(source, dtype=str, keep_default_na=False),
+    )
+    files = {
+        **dict(list(table.groupby("cohort"))),
+        "renamed": table.query("cohort == '1'").assign(cohort="9")[::-1],
+    }
+    for name, rows in files.items():
+        rows.to_csv(f"{name}.csv", index=False)
+        assert cli("validate", folder, f"{name}.csv", "--out", f"{name}.json").status == 0
+        assert "CBM" not in Path(f"{name}.json").read_text()
+
+    for name, reason in (
+        ("1", "trained on site 1"),
+        ("renamed", "under another name"),
+        ("2", "repeats site 2"),
+    ):
+        refused = cli("pool", "2.json", f"{name}.json")
+        assert refused.status == 1 and reason in refused.text
+    assert "no evidence" in cli("promote", "nodules/1").text
+
+    assert cli("pool", "2.json", "3.json").status == 0
+    pooled = pool([Path("4.json")], Workspace()).table.set_index(["site", "metric"])
+    parts = ["estimate", "lower", "upper", "n", "cases"]
+    for site in "234":
+        for metric in SHARED:
+            expected = figure(central, "logistic", "external", metric, site)
+            assert list(pooled.loc[(site, metric), parts]) == approx(list(expected[parts]))
+    sites = [stats.auc(rows["outcome"], rows["score"]) for _, rows in central.predictions.groupby("site")]
+    assert pooled.loc[("", "auc"), "lower"] == approx(stats.random_effects(sites).lower)
+    assert cli("promote", "nodules/1").status == 0
+
+
+def test_small_counts_are_hidden_and_a_hidden_rate_is_not_pooled(scheduler):
+    markerlab.run(write_study(simulated(effect=1.8)), scheduler=scheduler)
+    simulated(40, prevalence=0.075, seed=1).assign(site="tiny").to_csv("tiny.csv", index=False)
+    simulated(40, effect=1.8, seed=2).assign(site="good").to_csv("good.csv", index=False)
+    for name in ("tiny", "good"):
+        assert cli("validate", "trial/1", f"{name}.csv", "--out", f"{name}.json").status == 0
+    tiny, good = (json.loads(Path(f"{name}.json").read_text())["sites"][0] for name in ("tiny", "good"))
+    assert (tiny["n"], tiny["cases"], {f["estimate"] for f in tiny["figures"].values()}) == (
+        None,
+        None,
+        {None},
+    )
+    assert good["cases"] == 20 and good["figures"]["sensitivity"]["estimate"] is None
+    assert "a site hid this figure" in cli("pool", "tiny.json", "good.json").text
+    assert "not a summary" in cli("pool", "tiny.csv").text
