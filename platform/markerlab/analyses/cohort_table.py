@@ -14,7 +14,7 @@ from markerlab.planfile import Several
 from markerlab.stats.groups import Tested
 
 MOST_COLUMNS, MOST_LEVELS, MOST_PAIRED = 30, 20, 12
-FEWEST = 5
+FEWEST = 10
 """Values that a summary needs, so that it is not one subject's."""
 
 Groups = dict[str, Flags]

@@ -44,7 +44,7 @@ class Subgroups(Analysis):
             values = np.where(np.isnan(values), np.nan, np.digitize(values, cuts))
         present = np.unique(values[~np.isnan(values)])
         if len(present) > MOST_LEVELS or (present % 1).any():
-            remedy = "Merge some." if labels else f"Group them, as in `cuts: {{{name}: [50, 65]}}`."
+            remedy = "Name another column." if labels else f"Group them, as in `cuts: {{{name}: [50, 65]}}`."
             raise PlanError(f"'{name}' has over {MOST_LEVELS} values, or fractions. {remedy}", ("by",))
         return {labels[int(value)] if labels else f"{value:g}": values == value for value in present}
 
