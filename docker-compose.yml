@@ -52,6 +52,7 @@ services:
       MLFLOW_FLASK_SERVER_SECRET_KEY: ${MLFLOW_SECRET_KEY:?run python deploy/make_secrets.py}
       MLFLOW_SERVER_ENABLE_JOB_EXECUTION: "false"
       MLFLOW_ENABLE_AI_GATEWAY: "false"
+      MLFLOW_ENABLE_ASSISTANT_SANDBOX: "true"  # it has no off switch; without Docker it then runs nothing
       MLFLOW_DISABLE_TELEMETRY: "true"
       MLFLOW_MODEL_CATALOG_URI: ""
       DO_NOT_TRACK: "true"

@@ -1,4 +1,4 @@
-"""`markerlab serve` beside `mlflow models serve` with the same pipeline as a plain scikit-learn model."""
+"""`markerlab serve` beside `mlflow models serve` on the same pipeline as a plain scikit-learn model."""
 
 import json
 import os
@@ -18,7 +18,7 @@ import pandas as pd
 import markerlab
 
 SECONDS = 4
-CONTRACT = "{name: sim, outcome: {column: y, levels: [0, 1]}, groups: {all: {match: 'm*', min: -9, max: 9}}}"
+CONTRACT = "{name: sim, outcome: {column: y, levels: [0, 1]}, groups: {m: {match: 'm*', min: -9, max: 9}}}"
 STUDY = """{name: simulated, contract: contract.yaml, data: data.csv, contrasts: {main: {case: 1, control: 0}},
             methods: [logistic], validation: {cv: {repeats: 1}}}"""
 

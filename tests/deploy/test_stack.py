@@ -143,7 +143,7 @@ def test_a_study_runs_on_the_stack_and_its_champion_is_served(compose, monkeypat
         for line in Path("deploy/secrets/client.env").read_text().splitlines():
             monkeypatch.setenv(*shlex.split(line)[1].split("=", 1))
         scheduler, frame = f"tls://127.0.0.1:{stack.ports['8786']}", simulated(200)
-        study = write_study(frame, methods=["logistic", "linear", "wda"])
+        study = write_study(frame, methods=["logistic", "linear", "wda"], validation={"cv": {"repeats": 2}})
         subprocess.run([*COMMAND, "run", study, "--scheduler", scheduler], check=True)
 
         # Separate workspaces, as on separate machines: only the server orders these.

@@ -1,6 +1,7 @@
 """The command line: arguments, progress and messages. Commands import their work late, to start quickly."""
 
 import importlib
+import io
 import pkgutil
 import sys
 
@@ -39,6 +40,8 @@ def _options(
 
 def main() -> None:
     arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]  # allowed in any place
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show
     try:
         app(arguments, prog_name="markerlab")
     except Exception as error:

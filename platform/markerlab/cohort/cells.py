@@ -63,7 +63,7 @@ def parse_numbers(
     cells: pa.ChunkedArray, missing: Sequence[str], decimal: str | None = None
 ) -> tuple[Floats, Flags]:
     """The numbers, and which cells are neither a number nor a missing code."""
-    words, numbers = _codes(tuple(missing))
+    words, _ = _codes(tuple(missing))
     values = None
     if decimal != ",":
         known = pc.if_else(pc.is_in(cells, words), NOTHING, cells) if len(words) else cells
@@ -72,6 +72,12 @@ def parse_numbers(
             absent = known.is_null().to_numpy()
     if values is None:
         values, absent = _spelled(cells, missing, decimal)
+    return screened(values, absent, missing)
+
+
+def screened(values: Floats, absent: Flags, missing: Sequence[str]) -> tuple[Floats, Flags]:
+    """Blank the missing codes among the numbers, and flag what is neither finite nor absent."""
+    _, numbers = _codes(tuple(missing))
     unreadable = ~(np.isfinite(values) | absent)
     values[unreadable | np.isin(values, numbers) if len(numbers) else unreadable] = np.nan
     return values, unreadable

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from markerlab.arrays import Flags, Floats
-from markerlab.cohort.cells import parse_censored, parse_levels, parse_numbers
+from markerlab.cohort.cells import parse_censored, parse_levels, parse_numbers, screened
 from markerlab.cohort.contract import Contract
 from markerlab.cohort.findings import Finding
 from markerlab.cohort.harmonising import parts
@@ -120,13 +120,15 @@ def _numbers(sheet: Sheet, batch: Batch, slots: Sequence[Slot]) -> tuple[Floats,
     """A row of values for each slot, the findings, and how many values stand in for one beyond a limit."""
     findings: list[Finding] = []
     names = [slot.name for slot in slots]
-    cells = sheet.raw(names)
-    values, unreadable = parse_numbers(cells, batch.missing, sheet.decimal)
+    if (given := sheet.numbers(names)) is None:
+        values, unreadable = parse_numbers(sheet.raw(names), batch.missing, sheet.decimal)
+    else:
+        values, unreadable = screened(given, np.isnan(given), batch.missing)
     censored: Flags = np.zeros(len(values), dtype=bool)
     if unreadable.any():
         odd = unreadable.copy()
         values[odd], censored[odd] = parse_censored(
-            cells.filter(odd), batch.detection, batch.limit, sheet.decimal
+            sheet.raw(names).filter(odd), batch.detection, batch.limit, sheet.decimal
         )
         unruled = "Give the column a `detection` rule with its `limit` in the contract"
         shape = (len(names), -1)

@@ -44,7 +44,7 @@ def summary_row(sheet: Sheet) -> Iterator[Finding]:
     """A last row of totals would pass for a subject."""
     if len(sheet.rows) < 2:
         return
-    last = (cells := sheet.columns[0])[-1].as_py() or ""
+    last = (cells := sheet.column(sheet.header[0]))[-1].as_py() or ""
     if name_key(last).rstrip(":") in _SUMMARY and cells.index(last).as_py() == len(cells) - 1:
         final = sheet.rows == sheet.rows[-1]
         yield sheet.finding("summary_row", sheet.header[0], "it sums up other rows", "Remove it", final)

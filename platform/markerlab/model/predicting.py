@@ -1,11 +1,14 @@
 """Scores for new rows, as `predict` and a loaded MLflow model give them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from markerlab.arrays import Texts
 from markerlab.cohort.inputs import Inputs, open_inputs, read_inputs
 from markerlab.cohort.sheet import Sheet
 from markerlab.cohort.source import Source
@@ -15,13 +18,17 @@ from markerlab.model.model import Model
 
 @dataclass(frozen=True)
 class Answers:
-    """`table` has a row per subject, in input order. `refusals` tells of those that break the contract."""
+    """`columns` have an entry per subject, in input order. `refusals` tells of breaches of the contract."""
 
-    table: pd.DataFrame
+    columns: dict[str, Any]
     refusals: list[str]
 
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.columns).astype({"positive": "Int64"})
 
-def _notes(model: Model, inputs: Inputs) -> list[str]:
+
+def _notes(model: Model, inputs: Inputs) -> Texts:
     table, subject = inputs.table, inputs.origin.index
     notes: dict[int, dict[str, None]] = {}
     gaps, names = np.isnan(table.values), np.array(table.names)
@@ -31,7 +38,9 @@ def _notes(model: Model, inputs: Inputs) -> list[str]:
         for index in subject[rows]:
             notes.setdefault(index, {})[remark] = None
     notes |= {index: dict.fromkeys(faults) for index, faults in inputs.faults.items()}
-    return ["; ".join(notes.get(index, ())) for index in range(len(inputs.origin.first))]
+    written = np.full(len(inputs.origin.first), "", dtype=object)
+    written[list(notes)] = ["; ".join(own) for own in notes.values()]
+    return written
 
 
 def predict(model: Model, sheet: Sheet) -> Answers:
@@ -47,11 +56,11 @@ def predict(model: Model, sheet: Sheet) -> Answers:
     columns |= {
         "score": score,
         "risk": risk,
-        "positive": pd.arrays.IntegerArray((score > model.cutoff).astype(np.int64), np.isnan(score)),
+        "positive": np.array([0, 1, None])[(score > model.cutoff) + 2 * np.isnan(score)],
         "band": model.band(risk),
         "note": _notes(model, inputs),
     }
-    return Answers(pd.DataFrame(columns), [f"{sheet.name}, {faults[0]}" for faults in inputs.faults.values()])
+    return Answers(columns, [f"{sheet.name}, {faults[0]}" for faults in inputs.faults.values()])
 
 
 def predict_file(model: Model, path: Path) -> Answers:

@@ -5,6 +5,7 @@ from typing import Any
 import jinja2
 
 from markerlab.cohort.contract import Column
+from markerlab.cohort.inputs import required_columns
 from markerlab.model.model import Model
 
 ANSWER = {
@@ -43,9 +44,11 @@ def describe(model: Model, version: str, guarded: bool) -> dict[str, Any]:
         name: {"type": "string", "description": "rows that share it are replicates"}
         for name in model.contract.subject
     }
+    if site := model.contract.site_column:
+        ids[site] = {"type": "string", "description": "without it, values are in the contract's own units"}
     row = {
         "type": "object",
-        "required": [name for name, rule in rules.items() if rule.required],
+        "required": required_columns(model.contract, model.inputs),
         "properties": ids | {name: _schema(rule) for name, rule in rules.items()},
     }
     answer = {key: {"type": [kind, "null"], "description": text} for key, (kind, text) in ANSWER.items()}

@@ -1,51 +1,54 @@
 """A scoring request's body as a sheet."""
 
 import io
-import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import chain
+from types import NoneType
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
+from pydantic_core import from_json
 
-from markerlab.cohort.sheet.text import Sheet, cut
+from markerlab.cohort.limits import within
+from markerlab.cohort.sheet.text import Sheet, text_column
 from markerlab.errors import DataError
 
 NAME = "request"
 MAX_CELLS = 5_000_000
 
 
-def _table(key: str, given: Any) -> tuple[list[Any], list[Any]]:
-    """The header, and the cells row after row."""
+def _columns(key: str, given: Any) -> tuple[list[str], Iterable[Sequence[Any]]]:
     if key == "dataframe_split":
-        header, rows = given["columns"], given["data"]
-        if set(map(type, rows)) - {list} or set(map(len, rows)) - {len(header)}:
-            raise ValueError
-        return header, list(chain.from_iterable(rows))
+        if set(map(type, given["data"])) != {list}:
+            raise TypeError
+        return given["columns"], zip(*given["data"], strict=True)
     if isinstance(given, dict):
-        columns = [cells if isinstance(cells, list) else [cells] for cells in given.values()]
-        return list(given), list(chain.from_iterable(zip(*columns, strict=True)))
+        return list(given), [cells if isinstance(cells, list) else [cells] for cells in given.values()]
     header = list(dict.fromkeys(chain.from_iterable(given)))
     if len(header) * len(given) > MAX_CELLS:  # rows that each bring their own keys
         raise DataError(f"A request may have {MAX_CELLS:,} cells. Send fewer rows at a time.")
-    return header, list(chain.from_iterable(map(row.get, header) for row in given))
+    return header, ([row.get(name) for row in given] for name in header)
+
+
+def _column(cells: Sequence[Any]) -> pa.ChunkedArray:
+    kinds = set(map(type, cells)) - {NoneType}
+    if kinds <= {int, float}:
+        with suppress(pa.ArrowInvalid, OverflowError):  # an id with too many digits
+            return pa.chunked_array([pa.array(cells, pa.float64() if float in kinds else pa.int64())])
+    return text_column(cells if kinds == {str} else [None if cell is None else str(cell) for cell in cells])
 
 
 def _from_json(body: bytes) -> Sheet:
-    # Numbers stay as they were written, and meet the same rules as a file's cells.
-    request = json.loads(
-        body, parse_float=str, parse_int=str, parse_constant=lambda word: None if word == "NaN" else word
-    )
+    request = from_json(body)
     (key,) = request.keys() & {"dataframe_split", "dataframe_records", "instances", "inputs"}
-    header, cells = _table(key, request[key])
-    try:
-        text = pa.array(cells, pa.string())
-    except pa.ArrowTypeError:  # true and false
-        text = pa.array([json.dumps(cell) if isinstance(cell, bool) else cell for cell in cells], pa.string())
-    by_column = np.arange(len(text)).reshape(-1, len(header)).T
-    columns = cut(text.take(by_column.ravel()), len(header))
-    return Sheet(NAME, tuple(name.strip() for name in header), columns, np.arange(1, by_column.shape[1] + 1))
+    header, given = _columns(key, request[key])
+    within(NAME, "columns", len(header))
+    columns = [_column(cells) for _, cells in zip(header, given, strict=True)]
+    (rows,) = set(map(len, columns))
+    return Sheet(NAME, tuple(str(name).strip() for name in header), columns, np.arange(1, rows + 1))
 
 
 def _from_csv(body: bytes) -> Sheet:
@@ -58,7 +61,7 @@ def _from_csv(body: bytes) -> Sheet:
 def read_payload(body: bytes, content_type: str) -> Sheet:
     try:
         return _from_csv(body) if content_type.startswith("text/csv") else _from_json(body)
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise DataError(
             'The request is not a table with rows. Send {"dataframe_records": [{"column": value}]} or '
             '{"dataframe_split": {"columns": [...], "data": [[...]]}} as JSON, or a table as text/csv.'

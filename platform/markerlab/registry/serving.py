@@ -5,6 +5,7 @@ import ipaddress
 import logging
 import os
 from collections.abc import Awaitable, Callable
+from itertools import repeat
 from typing import Any
 
 import uvicorn
@@ -17,6 +18,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from markerlab.errors import MarkerlabError, PlanError
+from markerlab.model.model import Model
 from markerlab.model.predicting import predict
 from markerlab.registry import openapi
 from markerlab.registry.models import Loaded
@@ -62,8 +64,14 @@ async def _body(request: Request) -> bytearray | None:
     return body
 
 
+def answer(model: Model, version: str, body: bytes, content_type: str) -> Response:
+    columns = predict(model, read_payload(body, content_type)).columns
+    names, rows = [*columns, "model"], zip(*(cells.tolist() for cells in columns.values()), repeat(version))
+    return _json({"predictions": list(map(dict, map(zip, repeat(names), rows)))})
+
+
 def application(loaded: Loaded, token: str, host: str = "127.0.0.1") -> Starlette:
-    model, document = loaded.model, openapi.describe(loaded.model, loaded.version, bool(token))
+    document = openapi.describe(loaded.model, loaded.version, bool(token))
 
     def guarded(handler: Handler) -> Handler:
         async def check(request: Request) -> Response:
@@ -83,7 +91,7 @@ def application(loaded: Loaded, token: str, host: str = "127.0.0.1") -> Starlett
                     "REQUEST_TOO_LARGE",
                     f"A request may have {MAX_BYTES:,} bytes. Send fewer rows at a time.",
                 )
-            answers = predict(model, read_payload(bytes(body), request.headers.get("content-type", "")))
+            return answer(loaded.model, loaded.version, bytes(body), request.headers.get("content-type", ""))
         except MarkerlabError as error:
             return _error(400, "BAD_REQUEST", str(error))
         except ClientDisconnect:
@@ -91,14 +99,12 @@ def application(loaded: Loaded, token: str, host: str = "127.0.0.1") -> Starlett
         except Exception as error:  # its text could quote a value
             logging.getLogger(__name__).error("A request failed with %s", type(error).__name__)
             return _error(500, "INTERNAL_ERROR", "The rows could not be scored.")
-        table = answers.table.assign(model=loaded.version)
-        return _json({"predictions": table.to_dict("records")})
 
     def fixed(response: Response) -> Handler:
-        async def answer(request: Request) -> Response:
+        async def constant(request: Request) -> Response:
             return response
 
-        return answer
+        return constant
 
     page = Response(openapi.page(document), media_type="text/html")
     routes = [

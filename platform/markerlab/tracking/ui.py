@@ -29,6 +29,7 @@ def become_server(workspace: Workspace, port: int) -> NoReturn:
         "PATH": str(Path(sys.executable).parent),  # with `docker` on it, the server calls the Docker daemon
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         "MLFLOW_ENABLE_AI_GATEWAY": "false",
+        "MLFLOW_ENABLE_ASSISTANT_SANDBOX": "true",  # it has no off switch; this way it can run nothing here
     }
     options = {
         "--backend-store-uri": workspace.uri,

@@ -11,12 +11,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from markerlab.arrays import Flags, Ints, Texts
+from markerlab.arrays import Flags, Floats, Ints, Texts
 from markerlab.cohort.findings import Finding
 from markerlab.cohort.spelling import name_key
 from markerlab.errors import DataError, listing
 
 NOTHING = pa.scalar(None, pa.string())
+_TEXT = pa.string()
 _EMPTY = pa.scalar("", pa.string())
 
 
@@ -61,7 +62,10 @@ class Spot:
 
 @dataclass(frozen=True)
 class Sheet:
-    """A blank cell is null or empty. `rows` ascend, and number the rows as the user sees them."""
+    """A blank cell is null or empty. `rows` ascend, and number the rows as the user sees them.
+
+    A column that arrived as numbers may stay so. It is spelled out only if it is asked for as text.
+    """
 
     name: str
     header: tuple[str, ...]
@@ -108,7 +112,15 @@ class Sheet:
         return name_key(name) in self._positions
 
     def column(self, name: str) -> pa.ChunkedArray:
-        return self.columns[self._positions[name_key(name)]]
+        cells = self.columns[self._positions[name_key(name)]]
+        return cells if cells.type == _TEXT else as_text(cells)
+
+    def numbers(self, names: Sequence[str]) -> Floats | None:
+        """These columns end to end, if all of them arrived as numbers."""
+        columns = [self.columns[self._positions[name_key(name)]] for name in names]
+        if any(cells.type == _TEXT for cells in columns):
+            return None
+        return np.concatenate([cells.to_numpy() for cells in columns], dtype=float)
 
     def raw(self, names: Sequence[str]) -> pa.ChunkedArray:
         """These columns end to end."""
