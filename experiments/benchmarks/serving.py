@@ -19,7 +19,7 @@ import markerlab
 
 SECONDS = 4
 CONTRACT = "{name: sim, outcome: {column: y, levels: [0, 1]}, groups: {m: {match: 'm*', min: -9, max: 9}}}"
-STUDY = """{name: simulated, contract: contract.yaml, data: data.csv, contrasts: {main: {case: 1, control: 0}},
+STUDY = """{name: sim, contract: contract.yaml, data: data.csv, contrasts: {main: {case: 1, control: 0}},
             methods: [logistic], validation: {cv: {repeats: 1}}}"""
 
 

@@ -1,6 +1,7 @@
 """The study file: the analysis plan."""
 
 import re
+from collections.abc import Collection
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, field_validator, model_validator
@@ -16,7 +17,7 @@ from markerlab.planfile import Settings, Several, Value, any_of
 from markerlab.registry.gates import REMOTE, Gate
 from markerlab.validation import DESIGNS
 from markerlab.validation.design import Design
-from markerlab.validation.metrics import ADJUSTED, METRICS
+from markerlab.validation.metrics import METRICS, REPORTED
 
 UNSAFE = re.compile(r"""[/\\:@'"*?<>|%\x00-\x1f]|^[. ]|[. ]$""")
 _CHOICES = {"validation": any_of("Designs", DESIGNS), "analyses": any_of("Analyses", ANALYSES)}
@@ -29,6 +30,11 @@ def _name(name: str) -> str:
             "and no dot or space at either end. Rename it."
         )
     return name
+
+
+def _known(name: str, known: Collection[str], problem: str, at: Place) -> None:
+    if name not in known:
+        raise PlanError(f"'{name}' {problem}. {suggest(name, known)}", at)
 
 
 def _keyed(given: Any) -> Any:
@@ -101,32 +107,24 @@ class Study(Settings):
                 raise PlanError(
                     "Two names differ only in letter case, so their folders could clash. Rename one.", (key,)
                 )
-        if self.compare_to is not None and self.compare_to not in self.methods:
-            remedy = suggest(self.compare_to, self.methods)
-            raise PlanError(
-                f"'{self.compare_to}' is not one of this study's methods. {remedy}", ("compare_to",)
-            )
-        self._check_figure(self.primary_design, self.primary.metric, ("primary",))
+        if self.compare_to is not None:
+            _known(self.compare_to, self.methods, "is not one of this study's methods", ("compare_to",))
+        _known(self.primary_design, self.validation, "is not under `validation`", ("primary", "design"))
+        _known(self.primary.metric, METRICS, "is not a metric", ("primary", "metric"))
         for number, gate in enumerate(self.gates):
-            self._check_figure(
-                self.primary_design if gate.design == REMOTE else gate.design,
-                gate.metric.removesuffix(ADJUSTED),
-                ("gates", number),
+            _known(
+                gate.design,
+                [*self.validation, REMOTE],
+                "is not under `validation`",
+                ("gates", number, "design"),
             )
+            _known(gate.metric, REPORTED, "is not a metric", ("gates", number, "metric"))
             if gate.over and gate.over != self.compare_to:
                 raise PlanError(
                     f"A gain is over the study's comparator. Set `compare_to: {gate.over}`.",
                     ("gates", number, "over"),
                 )
         return self
-
-    def _check_figure(self, design: str, metric: str, at: Place) -> None:
-        if design not in self.validation:
-            raise PlanError(
-                f"'{design}' is not under `validation`. {suggest(design, self.validation)}", (*at, "design")
-            )
-        if metric not in METRICS:
-            raise PlanError(f"'{metric}' is not a metric. {suggest(metric, METRICS)}", (*at, "metric"))
 
     @property
     def primary_design(self) -> str:

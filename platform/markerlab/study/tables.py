@@ -87,19 +87,23 @@ def _p_value(evidence: Evidence, method: str, design: str) -> Measured:
 
 
 def metrics(evidence: Evidence) -> pd.DataFrame:
-    primary = evidence.setup.primary_metric
-    setup, adjusted, rows = evidence.setup, _adjusted(evidence, METRICS[primary]), []
+    setup, rows = evidence.setup, []
+    # The AUC is always among them, since the default gate reads it.
+    adjusted = {name + ADJUSTED: _adjusted(evidence, METRICS[name]) for name in (setup.primary_metric, "auc")}
     for method, design in product(setup.recipes, [*setup.designs, *setup.shuffles]):
         ranks = design == setup.primary
         if failure := evidence.failures.get(method):
-            names = [P_VALUE] if design in setup.shuffles else [*METRICS, *[primary + ADJUSTED] * ranks]
+            names = [P_VALUE] if design in setup.shuffles else [*METRICS, *list(adjusted) * ranks]
             blank = Estimate(note=f"failed: {failure.reason}")
             rows += [_row(method, design, Measured("", name, blank, 0, 0)) for name in names]
         elif design in setup.shuffles:
             rows.append(_row(method, design, _p_value(evidence, method, design)))
         else:
             notes = _fit_notes(evidence, method, design)
-            measured = [*evidence.measured[method, design], *[adjusted[method]] * ranks]
+            measured = [
+                *evidence.measured[method, design],
+                *[one[method] for one in adjusted.values()] * ranks,
+            ]
             rows += [_row(method, design, one, notes) for one in measured]
     return pd.DataFrame(rows, columns=METRIC_COLUMNS)
 
