@@ -16,6 +16,8 @@ from markerlab.validation.permutation import round_aucs
 from markerlab.validation.predictions import Predictions, merged
 from markerlab.validation.summary import Measured, paired, summarise
 
+RARE = 0.02
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -37,11 +39,17 @@ class Setup:
 
     @property
     def limits(self) -> tuple[float, float]:
-        """The study's fixed risk bands, the comparator's first; without any, 0.1 and 0.7."""
+        """The study's fixed risk bands, the comparator's first.
+
+        Without any, 0.1 and 0.7; or, for an outcome so rare that nobody's risk would reach those, its
+        prevalence and ten times that.
+        """
         for label in sorted(self.recipes, key=lambda label: label != self.compare_to):
             if (bands := self.recipes[label].bands) and bands.low is not None and bands.high is not None:
                 return bands.low, bands.high
-        return 0.1, 0.7
+        stated = [recipe.prevalence for recipe in self.recipes.values() if recipe.prevalence]
+        usual = max(stated or [self.sample.y[self.final.train].mean()])
+        return (0.1, 0.7) if usual >= RARE else (float(f"{usual:.1g}"), float(f"{10 * usual:.1g}"))
 
 
 @dataclass(frozen=True)

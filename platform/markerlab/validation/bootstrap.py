@@ -5,7 +5,7 @@ from markerlab.cohort.cohort import Sample
 from markerlab.engine.task import Split
 from markerlab.errors import PlanError
 from markerlab.splits import resample
-from markerlab.validation.design import Design, Layout, shortage
+from markerlab.validation.design import Design, Layout, check_size, shortage
 
 DRAWS_PER_SAMPLE = 20
 
@@ -19,6 +19,7 @@ class Bootstrap(Design):
     samples: int = Field(200, ge=2, le=10_000)
 
     def lay_out(self, sample: Sample, final: Split, rng: np.random.Generator) -> Layout:
+        check_size(final, self.samples, "samples")
         rows, splits = final.train, list[Split]()
         y, origin = sample.y[rows], sample.origin.rows(rows)
         for _ in range(DRAWS_PER_SAMPLE * self.samples):

@@ -5,7 +5,7 @@ from markerlab.cohort.cohort import Sample
 from markerlab.engine.task import Split
 from markerlab.errors import PlanError
 from markerlab.splits import folds
-from markerlab.validation.design import Design, Layout
+from markerlab.validation.design import Design, Layout, check_size
 
 
 class CrossValidation(Design):
@@ -16,6 +16,7 @@ class CrossValidation(Design):
     repeats: int = Field(10, ge=1, le=10_000)
 
     def lay_out(self, sample: Sample, final: Split, rng: np.random.Generator) -> Layout:
+        check_size(final, self.repeats, "repeats")
         rows = final.train
         cases, controls = sample.counts(rows)
         if min(cases, controls) < self.folds:

@@ -10,6 +10,7 @@ import numpy as np
 from markerlab.arrays import Flags, Ints
 from markerlab.cohort.cohort import Sample
 from markerlab.engine.task import Split
+from markerlab.errors import PlanError
 from markerlab.planfile import Settings
 from markerlab.stats.estimate import Estimate
 from markerlab.stats.pooling import across_folds
@@ -18,6 +19,8 @@ from markerlab.validation.predictions import Predictions, counts, merged
 
 FEWEST = 2
 """Cases, and controls, that a training set needs: its inner folds must leave one of each."""
+MOST_ROW_ROUNDS = 50_000_000
+"""A design's rounds times its rows. Its splits, and each method's predictions on them, are held in memory."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,15 @@ def shortage(sample: Sample, train: Ints) -> str:
     if min(cases, controls) >= FEWEST:
         return ""
     return f"{cases} cases and {controls} controls are left to train on, and a model needs {FEWEST} of each"
+
+
+def check_size(final: Split, rounds: int, setting: str) -> None:
+    if rounds > (most := max(MOST_ROW_ROUNDS // len(final.train), 2)):
+        raise PlanError(
+            f"{rounds:,} {setting} of {len(final.train):,} rows pass the limit of {MOST_ROW_ROUNDS:,} rows "
+            f"in all, which are held in memory. Set `{setting}` to {most:,} or fewer.",
+            (setting,),
+        )
 
 
 def joined(*notes: str) -> str:

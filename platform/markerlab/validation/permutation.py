@@ -11,7 +11,7 @@ from markerlab.engine.task import Split
 from markerlab.splits import shuffled
 from markerlab.stats.discrimination import concordance
 from markerlab.validation.cv import CrossValidation
-from markerlab.validation.design import Design, Layout
+from markerlab.validation.design import Design, Layout, check_size
 from markerlab.validation.predictions import Predictions
 
 
@@ -26,6 +26,7 @@ class Permutation(Design):
     folds: int = Field(5, ge=2, le=100)
 
     def lay_out(self, sample: Sample, final: Split, rng: np.random.Generator) -> Layout:
+        check_size(final, self.samples, "samples")
         rows, one_round = final.train, CrossValidation(folds=self.folds, repeats=1)
         splits = [replace(split, repeat=0) for split in one_round.lay_out(sample, final, rng).splits]
         origin = sample.origin.rows(rows)
