@@ -4,7 +4,7 @@ import shlex
 import sys
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
@@ -27,7 +27,7 @@ def _run(study: Path, out: Path | None, workers: int | None, scheduler: str | No
     for ranking in result.rankings:
         print(f"\n{ranking.contrast}: {ranking.basis}\n")
         show_table(ranking.table)
-        print(*(f"\n{note.rstrip('.')}." for note in ranking.notes), sep="")
+        print(*(f"\n{note.rstrip('.')}." for note in (ranking.picked, *ranking.notes) if note), sep="")
     print(f"Made {result.computed:,} new fits." if result.computed else "No new fit was needed.")
     print(f"Report: {result.folder / 'report.html'}")
     if result.failures:
@@ -91,4 +91,11 @@ def demo(
     )
 
 
-COMMANDS = (demo, run)
+def schema(kind: Annotated[Literal["study", "contract"], Argument(help="Which file.")]) -> None:
+    """Print a YAML file's JSON Schema, for an editor's completion."""
+    from markerlab.study.schemas import schema_text
+
+    print(schema_text(kind))
+
+
+COMMANDS = (demo, run, schema)

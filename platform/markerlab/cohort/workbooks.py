@@ -1,18 +1,14 @@
 """Workbooks for a site's data manager: the cells to fix, and an empty one to fill."""
 
-import io
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any
-
-import xlsxwriter
 
 from markerlab.cohort.contract import Contract
 from markerlab.cohort.findings import CODES, Finding
 from markerlab.cohort.rules import Column, Group
 from markerlab.errors import PlanError
+from markerlab.xlsxfile import add_table, workbook
 
 MAX_QUERIES = 100_000
 _ROWS_TO_FILL = 10_000
@@ -21,30 +17,6 @@ _QUERY = {"severity": 9, "file": 22, "sheet": 10, "row": 7, "column": 22, "sampl
 _QUERY |= {"problem": 50, "what to do": 60, "code": 20, "your answer": 30}
 _DICTIONARY = {"column": 26, "type": 10, "unit": 10, "allowed values": 36, "not known": 16, "required": 9}
 _DICTIONARY |= {"description": 60}
-
-
-@contextmanager
-def _workbook(path: Path) -> Iterator[Any]:
-    if path.suffix.lower() != ".xlsx":
-        raise PlanError(f"{path} will be a workbook. End its name in .xlsx.")
-    options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
-    with xlsxwriter.Workbook(content := io.BytesIO(), options) as book:
-        yield book
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content.getvalue())
-
-
-def _table(book: Any, name: str, widths: dict[str, int], rows: Iterable[Sequence[object]]) -> Any:
-    sheet, bold = book.add_worksheet(name), book.add_format({"bold": True, "bottom": 1})
-    # `write` takes {=...} for an array formula whatever the options say.
-    sheet.add_write_handler(str, lambda to, *cell: to.write_string(*cell) if cell[2] else 0)
-    for column, (title, width) in enumerate(widths.items()):
-        sheet.set_column(column, column, width)
-        sheet.write(0, column, title, bold)
-    for number, row in enumerate(rows, 1):
-        sheet.write_row(number, 0, row)
-    sheet.freeze_panes(1, 0)
-    return sheet
 
 
 def write_queries(findings: Sequence[Finding], path: Path) -> int:
@@ -57,8 +29,8 @@ def write_queries(findings: Sequence[Finding], path: Path) -> int:
         for f in sorted(findings, key=lambda finding: CODES.index(finding.code))
         for row, under, cell, _ in islice(zip_longest(f.rows, f.under, f.cells, [None]), share)
     ][:MAX_QUERIES]
-    with _workbook(path) as book:
-        _table(book, "Queries", _QUERY, rows).autofilter(0, 0, len(rows), len(_QUERY) - 1)
+    with workbook(path) as book:
+        add_table(book, "Queries", _QUERY, rows).autofilter(0, 0, len(rows), len(_QUERY) - 1)
     return len(rows)
 
 
@@ -118,12 +90,12 @@ def write_template(contract: Contract, names: Sequence[str], path: Path) -> None
         )
         for name, rule in (rules | unnamed).items()
     )
-    with _workbook(path) as book:
-        data = _table(book, "Data", {name: max(len(name) + 2, 12) for name in rules}, ())
+    with workbook(path) as book:
+        data = add_table(book, "Data", {name: max(len(name) + 2, 12) for name in rules}, ())
         text = book.add_format({"num_format": "@"})  # keeps 007 and 1-2 as they are typed
         for column, (name, rule) in enumerate(rules.items()):
             if rule.type == "category":
                 data.set_column(column, column, max(len(name) + 2, 12), text)
             if (validation := _validation(rule)) and (not isinstance(rule, Group) or len(rules) < 500):
                 data.data_validation(1, column, _ROWS_TO_FILL, column, validation)
-        _table(book, "Dictionary", _DICTIONARY, dictionary)
+        add_table(book, "Dictionary", _DICTIONARY, dictionary)

@@ -13,6 +13,9 @@ from markerlab.planfile import Settings
 REMOTE = "remote"
 """The design of evidence that `pool` records."""
 
+CALIBRATED = (0.8, 1.25)
+"""A calibration slope or O:E is clearly off if its whole interval lies outside this range."""
+
 _LIMITS = {"above": operator.gt, "at_least": operator.ge, "at_most": operator.le}
 
 
@@ -80,11 +83,10 @@ class Gate(Settings):
 def default_gates(design: str, shifted: bool) -> list[Gate]:
     """Better than chance, allowing for the choice among methods; and calibration not clearly off.
 
-    Calibration is clearly off when the whole interval lies outside 0.8 to 1.25. Risks that are `shifted` to
-    another prevalence are meant to differ from this cohort's, so their O:E ratio is not judged.
+    Risks `shifted` to another prevalence are meant to differ from this cohort's, so their O:E is not judged.
     """
     gates = [Gate(design=design, metric="auc_adjusted", bound="lower", above=0.5)]
     for metric in ("calibration_slope", *(() if shifted else ("oe_ratio",))):
-        gates.append(Gate(design=design, metric=metric, bound="upper", at_least=0.8))
-        gates.append(Gate(design=design, metric=metric, bound="lower", at_most=1.25))
+        gates.append(Gate(design=design, metric=metric, bound="upper", at_least=CALIBRATED[0]))
+        gates.append(Gate(design=design, metric=metric, bound="lower", at_most=CALIBRATED[1]))
     return gates

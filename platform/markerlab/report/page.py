@@ -9,11 +9,9 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from markerlab.analyses.analysis import FIGURE
-from markerlab.report.ranking import BESIDE, interval, rank
-from markerlab.validation import DESIGNS
-from markerlab.validation.design import joined
-from markerlab.validation.metrics import METRICS
+from markerlab.report import printing, write_up
+from markerlab.report.answer import answer
+from markerlab.report.ranking import rank
 
 
 @dataclass(frozen=True)
@@ -27,68 +25,36 @@ class Section:
     figures: Sequence[Path]
 
 
-def _cell(value: Any) -> str:
-    if pd.isna(value):
-        return ""
-    if isinstance(value, float):
-        return f"{value:.3f}" if value == 0 or 0.001 <= abs(value) < 1e5 else f"{value:.2e}"
-    return f"{value:,}" if type(value) is int else str(value)
-
-
 def _embedded(figure: Path) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(Path(f"{figure}.svg").read_bytes()).decode()
 
 
-def _by_design(metrics: pd.DataFrame) -> pd.DataFrame:
-    rows: dict[tuple[str, str], dict[str, object]] = {}
-    for row in metrics[(metrics["site"] == "") & metrics["metric"].isin([*BESIDE, "auc_pooled"])].to_dict(
-        "records"
-    ):
-        start = {"Design": DESIGNS[row["design"]].title, "Method": row["method"], "Subjects": row["n"]}
-        rows.setdefault((row["design"], row["method"]), start)[METRICS[row["metric"]].title] = interval(row)
-    return pd.DataFrame(sorted(rows.values(), key=lambda row: str(row["Design"])))
-
-
-def _readable(table: pd.DataFrame) -> pd.DataFrame:
-    """A table with a row per figure gets a column per metric instead, with the interval in the cell."""
-    if list(table.columns[-len(FIGURE) :]) != FIGURE:
-        return table
-    keys, rows = table.columns[: -len(FIGURE)], dict[tuple[str, ...], dict[str, Any]]()
-    for row in table.to_dict("records"):
-        start = {key: row[key] for key in keys} | {"note": ""}
-        own = rows.setdefault(tuple(str(row[key]) for key in keys), start)
-        title = METRICS[row["metric"]].title if row["metric"] in METRICS else row["metric"]
-        own[title] = interval(row).replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
-        own["note"] = joined(*own["note"].split("; "), *row["note"].split("; "))
-    wide = pd.DataFrame(rows.values())
-    notes = wide.pop("note")
-    return wide.assign(note=notes) if any(notes) else wide
+def _contrast(name: str, manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
+    own = {key: table[table["contrast"] == name] for key, table in tables.items() if "contrast" in table}
+    ranking = rank(name, own["metrics"], own["comparisons"], manifest)
+    return {
+        "name": name,
+        "levels": manifest["plan"]["contrasts"][name],
+        "ranking": ranking,
+        "answer": answer(name, list(ranking.table["Method"]), own, manifest),
+        "by_design": printing.by_design(own["metrics"]),
+    }
 
 
 def write_report(
-    path: Path,
-    manifest: Mapping[str, Any],
-    metrics: pd.DataFrame,
-    comparisons: pd.DataFrame,
-    sections: Sequence[Section],
+    path: Path, manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame], sections: Sequence[Section]
 ) -> None:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("markerlab.report", "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters |= {"cell": _cell, "readable": _readable, "embedded": _embedded}
-    contrasts = [
-        {
-            "ranking": rank(contrast, metrics, comparisons, manifest),
-            "by_design": _by_design(metrics[metrics["contrast"] == contrast]),
-            "sections": [section for section in sections if section.contrast == contrast],
-        }
-        for contrast in manifest["plan"]["contrasts"]
-    ]
-    path.write_text(
-        environment.get_template("page.html").render(
-            manifest=manifest, contrasts=contrasts, spanning=[s for s in sections if not s.contrast]
-        ),
-        "utf-8",
+    environment.filters |= {"printed": printing.printed, "embedded": _embedded}
+    page = environment.get_template("page.html").render(
+        manifest=manifest,
+        contrasts=[_contrast(name, manifest, tables) for name in manifest["plan"]["contrasts"]],
+        sections=list(enumerate(sections)),
+        paragraph=write_up.paragraph(manifest),
+        checklist=write_up.checklist(manifest),
     )
+    path.write_text(page, "utf-8")

@@ -17,6 +17,8 @@ class Ranking:
     contrast: str
     basis: str
     table: pd.DataFrame
+    picked: str
+    """The best method's figure, allowing for the choice."""
     notes: list[str]
 
 
@@ -31,7 +33,7 @@ def p_value(p: float) -> str:
     return "" if pd.isna(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def _overall(table: pd.DataFrame, contrast: str, design: str) -> dict[tuple[str, str], Mapping[Any, Any]]:
+def overall(table: pd.DataFrame, contrast: str, design: str) -> dict[tuple[str, str], Mapping[Any, Any]]:
     rows = table[(table["contrast"] == contrast) & (table["design"] == design) & (table["site"] == "")]
     return {(row["method"], row["metric"]): row for row in rows.to_dict("records")}
 
@@ -40,7 +42,7 @@ def rank(
     contrast: str, metrics: pd.DataFrame, comparisons: pd.DataFrame, manifest: Mapping[str, Any]
 ) -> Ranking:
     design, primary = manifest["primary"]["design"], METRICS[manifest["primary"]["metric"]]
-    figures, gains = _overall(metrics, contrast, design), _overall(comparisons, contrast, design)
+    figures, gains = overall(metrics, contrast, design), overall(comparisons, contrast, design)
     models = {entry["method"]: entry for entry in manifest["models"] if entry["contrast"] == contrast}
     estimates = pd.Series({method: figures[method, primary.name]["estimate"] for method in models})
     rows, notes = [], dict[str, list[str]]()
@@ -68,11 +70,10 @@ def rank(
     most = max((figures[method, primary.name] for method in models), key=lambda row: row["n"])
     basis = f"{DESIGNS[design].title}, {most['n']:,} subjects of whom {most['cases']:,} are cases"
     remarks = [f"{', '.join(methods)}: {note}" for note, methods in notes.items()]
+    best, picked = table["Method"].iloc[0], ""
     if (compared := estimates.count()) > 1:
-        best = table["Method"].iloc[0]
         bounded = interval(figures[best, primary.name + ADJUSTED])
-        remarks.insert(
-            0,
-            f"Allowing for its being picked as the best of {compared}, {best} has {primary.title} {bounded}",
+        picked = (
+            f"Allowing for its being picked as the best of {compared}, {best} has {primary.title} {bounded}."
         )
-    return Ranking(contrast, basis, table, remarks)
+    return Ranking(contrast, basis, table, picked, remarks)

@@ -17,6 +17,7 @@ from markerlab.cohort.source import Source, open_source
 from markerlab.errors import PlanError
 from markerlab.planfile import PlanFile, flow
 from markerlab.study.plan import UNSAFE
+from markerlab.study.schemas import schema_text
 
 _STUDY = """\
 # The analysis plan. Run it with `markerlab run study.yaml`; add --dry-run to see what it will cost.
@@ -79,6 +80,9 @@ def draft_study(paths: Sequence[Path], roles: Roles, layout: Layout, folder: Pat
         **_designs(intake.cohort, roles.case, control),
     )
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "contract.yaml").write_text(text, "utf-8")
-    (folder / "study.yaml").write_text(plan, "utf-8")
+    for kind, content in (("contract", text), ("study", plan)):
+        (folder / f".{kind}.schema.json").write_text(schema_text(kind))
+        (folder / f"{kind}.yaml").write_text(
+            f"# yaml-language-server: $schema=.{kind}.schema.json\n{content}", "utf-8"
+        )
     return drafted, intake

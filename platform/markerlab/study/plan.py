@@ -20,7 +20,7 @@ from markerlab.validation.design import Design
 from markerlab.validation.metrics import METRICS, REPORTED
 
 UNSAFE = re.compile(r"""[/\\:@'"*?<>|%\x00-\x1f]|^[. ]|[. ]$""")
-_CHOICES = {"validation": any_of("Designs", DESIGNS), "analyses": any_of("Analyses", ANALYSES)}
+CHOICES = {"validation": any_of("Designs", DESIGNS), "analyses": any_of("Analyses", ANALYSES)}
 
 
 def _name(name: str) -> str:
@@ -97,7 +97,7 @@ class Study(Settings):
     @field_validator("validation", "analyses", mode="before")
     @classmethod
     def _registered(cls, given: Any, info: Any) -> Any:
-        chosen = _CHOICES[info.field_name].model_validate(_keyed(given))
+        chosen = CHOICES[info.field_name].model_validate(_keyed(given))
         return {name: settings for name, settings in chosen if settings is not None}
 
     @model_validator(mode="after")

@@ -15,6 +15,7 @@ from markerlab.model.saving import checksum
 from markerlab.registry.gates import default_gates
 from markerlab.report.page import write_report
 from markerlab.report.ranking import interval
+from markerlab.report.tables_workbook import write_workbook
 from markerlab.study.prepared import Prepared
 from markerlab.study.result import FORMAT
 from markerlab.study.writing import Written
@@ -29,6 +30,7 @@ SHARED = (
     "metrics.csv",
     "comparisons.csv",
     "features.csv",
+    "tables.xlsx",
     "tables",
     "figures",
 )
@@ -118,8 +120,8 @@ def record(
             for label in study.methods
         ]
         (folder / "manifest.json").write_text(json.dumps(manifest, indent=1, ensure_ascii=False), "utf-8")
-        metrics, comparisons = written.tables["metrics"], written.tables["comparisons"]
-        write_report(folder / "report.html", manifest, metrics, comparisons, written.sections)
+        write_report(folder / "report.html", manifest, written.tables, written.sections)
+        write_workbook(folder / "tables.xlsx", written.tables)
         contract = prepared.cohort.contract
         params = {"seed": study.seed, "contract": contract.name, "contract.version": contract.version}
         params |= {
