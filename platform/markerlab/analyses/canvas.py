@@ -75,20 +75,23 @@ class Canvas:
                 spare.remove()
             yield grid[:panels]
             self._folder.mkdir(parents=True, exist_ok=True)
-            figure.savefig(self._folder / f"{name}.png", dpi=150)
+            figure.savefig(self._folder / f"{name}.png", dpi=150, pil_kwargs={"compress_level": 1})
             figure.set_layout_engine("none")  # laid out once
             figure.savefig(self._folder / f"{name}.svg", metadata={"Date": None, "Creator": None})
         self.drawn.append(self._folder / name)
 
     def curves(self, axes: "Axes", table: pd.DataFrame, x: str, y: str) -> None:
         """A line per method, in a band from `lower` to `upper`."""
+        alpha = min(0.1, 0.35 / table["method"].nunique())  # many bands must not hide the lines
         for method, curve in table.groupby("method", sort=False):
             colour = self.colour(str(method))
-            axes.fill_between(curve[x], curve["lower"], curve["upper"], color=colour, alpha=0.1, linewidth=0)
+            axes.fill_between(
+                curve[x], curve["lower"], curve["upper"], color=colour, alpha=alpha, linewidth=0
+            )
             axes.plot(curve[x], curve[y], color=colour)
 
     def legend(self, axes: "Axes", methods: Sequence[str]) -> None:
-        """A key to the methods' colours, below the figure."""
+        """A key to the methods' colours: below the figure if it fits on a line, else beside it."""
         from matplotlib.lines import Line2D
 
         lines = [Line2D([], [], color=self.colour(method), linewidth=2.5) for method in methods]
@@ -96,6 +99,11 @@ class Canvas:
         assert figure
         labels = [wrapped(method) for method in methods]
         widest = max(len(line) for label in labels for line in label.splitlines())
-        columns = max(int(figure.get_figwidth() / (0.7 + 0.08 * widest)), 1)
-        figure.set_figheight(figure.get_figheight() + 0.25 * -(-len(labels) // columns))
-        figure.legend(lines, labels, loc="outside lower center", ncols=columns)
+        width = 0.7 + 0.08 * widest
+        if width * len(labels) <= figure.get_figwidth():
+            figure.set_figheight(figure.get_figheight() + 0.25)
+            figure.legend(lines, labels, loc="outside lower center", ncols=len(labels))
+        else:
+            height = 0.3 + sum(0.2 + 0.14 * label.count("\n") for label in labels)
+            figure.set_size_inches(figure.get_figwidth() + width, max(figure.get_figheight(), height))
+            figure.legend(lines, labels, loc="outside right center")

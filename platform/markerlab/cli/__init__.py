@@ -1,5 +1,7 @@
 """The command line: arguments, progress and messages. Commands import their work late, to start quickly."""
 
+import atexit
+import gc
 import importlib
 import io
 import pkgutil
@@ -42,6 +44,7 @@ def main() -> None:
     arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]  # allowed in any place
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show
+    gc.set_threshold(100_000)  # importing makes millions of objects, none of them garbage
     try:
         app(arguments, prog_name="markerlab")
     except Exception as error:
@@ -56,3 +59,5 @@ def main() -> None:
             message = f"Unexpected {type(error).__name__}: {error}. Add --debug for the traceback."
         print(f"Error: {message}", file=sys.stderr)
         sys.exit(getattr(error, "exit_status", 1))
+    finally:
+        atexit.register(gc.freeze)  # nor need they be swept on the way out

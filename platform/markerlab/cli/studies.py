@@ -75,12 +75,15 @@ def run(
 def demo(
     out: Annotated[Path, Option(help="Where to write the demo's files.", metavar="DIR")] = Path("demo"),
     workers: Workers = None,
+    files_only: Annotated[bool, Option("--files-only", help="Write the files, and run nothing.")] = False,
 ) -> None:
     """Write a simulated four-site consortium, and run it."""
     from markerlab.study.demo import write_demo
 
     study = write_demo(out)
     print(f"The simulated data, their contract and the study are in {out}.")
+    if files_only:
+        return
     best = next(filter(None, _run(study, None, workers, None).rankings[0].table["Model"]), "MODEL")
     plan, data, scores = (shlex.quote(str(path)) for path in (study, out / "west.csv", out / "scores.csv"))
     print(

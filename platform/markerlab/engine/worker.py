@@ -1,6 +1,7 @@
 """A worker of the embedded cluster. It reads its settings from standard input, and ends when that closes."""
 
 import asyncio
+import gc
 import json
 import os
 import sys
@@ -37,4 +38,5 @@ async def _work() -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # importing makes millions of objects, none of them garbage
     asyncio.run(_work())

@@ -117,7 +117,10 @@ def checklist(manifest: Mapping[str, Any]) -> pd.DataFrame:
         "6a": ("Centres", listing(_sites(manifest), 50)),
         "7": (
             "Data checks",
-            f"The files passed {checked['suite']}. Warnings: {listing(checked['findings']) or 'none'}.",
+            (
+                f"The files passed the contract {checked['suite']}. Warnings: "
+                f"{listing(checked['findings']) or 'none'}."
+            ),
         ),
         "9a, 9b": (
             "Predictors",

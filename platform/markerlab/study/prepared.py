@@ -84,7 +84,11 @@ class Prepared:
             "subjects": len(cohort.subjects),
             "features": len(cohort.features),
             "left_out": dict(cohort.left_out),
-            "missing_values": int(np.isnan(cohort.table.values).sum()),
+            "missing_values": int(
+                np.isnan(cohort.table.values)
+                .sum(axis=0)[[cohort.table.position[name] for name in cohort.features]]
+                .sum()
+            ),
             "beyond_detection_limit": self.intake.censored,
         }
 
