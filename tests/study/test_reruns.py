@@ -90,9 +90,10 @@ def test_a_failing_method_fails_visibly_and_the_others_finish(scheduler):
 def test_a_plain_script_needs_no_main_guard_and_imports_stay_light():
     write_study(simulated())
     Path("script.py").write_text(
-        "import sys, markerlab.methods, markerlab.cli\n"
+        "import asyncio, sys, markerlab.methods, markerlab.cli\n"
         "print('started', {'mlflow', 'great_expectations'} & set(sys.modules))\n"
-        "print(len(markerlab.run('study.yaml').predictions))\n"
+        "async def cell(): print(len(markerlab.run('study.yaml').predictions))\n"
+        "asyncio.run(cell())  # a notebook's cell runs inside an event loop\n"
     )
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("started set()\n120\n", "")

@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import os
+import platform
 import shutil
 import uuid
 from collections.abc import Callable, Iterator
@@ -12,9 +14,11 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import psutil
 
 from markerlab.csvfile import read_result
 from markerlab.errors import MarkerlabError, PlanError
+from markerlab.fingerprint import fingerprint
 from markerlab.report.ranking import Ranking, rank
 
 FORMAT = 1
@@ -91,7 +95,11 @@ def destination(wanted: Path, numbered: bool, is_current: Callable[[Result], boo
 @contextmanager
 def staging(folder: Path) -> Iterator[Path]:
     """A hidden folder beside `folder`, in which a result is written before it is renamed."""
-    draft = folder.resolve().with_name(f".partial-{uuid.uuid4().hex}")
+    parent, prefix = folder.resolve().parent, f".partial-{fingerprint(platform.node())[:8]}-"
+    for litter in parent.glob(f"{prefix}*"):  # of runs on this machine that were killed
+        if not psutil.pid_exists(int(litter.name.split("-")[2])):
+            shutil.rmtree(litter, ignore_errors=True)
+    draft = parent / f"{prefix}{os.getpid()}-{uuid.uuid4().hex}"
     draft.mkdir(parents=True)
     try:
         yield draft

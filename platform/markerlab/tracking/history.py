@@ -7,6 +7,7 @@ MLflow never lets a parameter change, so of two writers that want the same n, ex
 import json
 import tempfile
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,11 @@ from markerlab.errors import PlanError
 _TAG = "markerlab.history"
 
 
-def register_name(client: MlflowClient, name: str, experiment: str) -> None:
+def register_name(client: MlflowClient, name: str, experiment: Callable[[], str]) -> None:
     """Create the registered model with its empty history, unless it exists."""
     if client.search_registered_models(f"name = '{name}'"):
         return
-    run_id = client.create_run(experiment, run_name=f"promotions of {name}").info.run_id
+    run_id = client.create_run(experiment(), run_name="history").info.run_id
     client.set_terminated(run_id)
     try:
         client.create_registered_model(name, {_TAG: run_id})

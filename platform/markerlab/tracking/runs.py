@@ -63,7 +63,8 @@ def is_recorded(client: MlflowClient, run_id: str) -> bool:
 def _experiment(client: MlflowClient, name: str, artifacts: str | None) -> str:
     if client.get_experiment_by_name(name) is None:
         try:
-            client.create_experiment(name, artifacts and f"{artifacts}/{fingerprint(name)[:12]}")
+            kind = {"mlflow.experimentKind": "custom_model_development"}  # so that its page opens on the runs
+            client.create_experiment(name, artifacts and f"{artifacts}/{fingerprint(name)[:12]}", kind)
         except MlflowException as error:  # another machine may have been quicker
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
@@ -76,7 +77,7 @@ def _experiment(client: MlflowClient, name: str, artifacts: str | None) -> str:
 
 class StudyRun:
     def __init__(self, client: MlflowClient, name: str, key: str, artifacts: str | None) -> None:
-        self._client = client
+        self._client, self._artifacts = client, artifacts
         self._experiment = _experiment(client, name, artifacts)
         self._parent = self._run(name, key, {STUDY: name})
         self.id: str = self._parent.info.run_id
@@ -125,7 +126,7 @@ class StudyRun:
         client, name, run_id = self._client, record.registered_as, run.info.run_id
         if versions := [v for v in client.search_model_versions(f"run_id = '{run_id}'") if v.name == name]:
             return int(versions[0].version)
-        register_name(client, name, self._experiment)
+        register_name(client, name, lambda: _experiment(client, f"{name}: promotions", self._artifacts))
         source = f"{run.info.artifact_uri}/{MODEL}"
         return int(
             client.create_model_version(
