@@ -13,5 +13,5 @@ methods:
 compare_to: logistic
 bands: {share: 0.01}
 validation:
-  cv: {folds: 5, repeats: 2}
+  cv: {folds: 5, repeats: 1}
 analyses: [training, cutoff_curves]

@@ -1,29 +1,31 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from markerlab.analyses.analysis import FIGURE, Analysis, Extra, Tables, cells
 from markerlab.analyses.evidence import Evidence
 from markerlab.model.bands import NAMES, band_of
-from markerlab.stats.estimate import Estimate
+from markerlab.validation.metrics import METRICS
 from markerlab.validation.predictions import counts
 
 
 def _shares(evidence: Evidence, method: str, design: str) -> Iterator[tuple[object, ...]]:
     """Each test set is banded by its own fit's limits, which never saw it."""
-    folds, tally = [fold.scored() for fold in evidence.folds[method, design]], np.zeros((2, len(NAMES)))
+    folds, bands = [fold.scored() for fold in evidence.folds[method, design]], []
     for fold in folds:
         limits = evidence.fits[method][fold.split].bands
         assert limits
-        band = band_of(fold.risk, (limits[0], limits[1]))
-        tally += [np.bincount(band[fold.y == level], minlength=len(NAMES)) for level in (1, 0)]
-    inflation = evidence.setup.designs[design].inflation(folds)
-    for who, n, seen in zip(("cases", "controls"), counts(folds), tally, strict=True):
-        # The limits move from fit to fit, so repeats never count as more subjects than there are.
-        trials = min(n, seen.sum() / inflation**2)
-        for name, count in zip(NAMES, seen, strict=True):
-            share = Estimate.wilson(count / seen.sum(), trials) if n else Estimate(note=f"no {who}")
+        bands.append(band_of(fold.risk, (limits[0], limits[1])))
+    cases, controls = counts(folds)
+    # A band's share is a sensitivity or a specificity, so its interval allows for limits that vary by fit.
+    for who, n, metric in (("cases", cases, "sensitivity"), ("controls", controls, "specificity")):
+        for code, name in enumerate(NAMES):
+            called = [
+                replace(fold, positive=(band == code) == (who == "cases"))
+                for fold, band in zip(folds, bands, strict=True)
+            ]
+            share = evidence.setup.designs[design].combine(METRICS[metric], called)
             yield method, design, who, n, *cells(name, share)
 
 

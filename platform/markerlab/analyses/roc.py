@@ -79,5 +79,6 @@ class PrecisionRecall(Analysis):
             for axes, (subjects, curves) in zip(panels, sets, strict=True):
                 axes.axhline(curves["prevalence"].iloc[0], color="0.7", linestyle=":")
                 canvas.curves(axes, curves, "recall", "precision")
-                axes.set(title=f"Subjects: {subjects}", xlabel="Recall", ylabel="Precision", ylim=(0, 1.02))
+                top = min(2 * curves["precision"].max(), 1.02)  # a rare outcome's curve stays near zero
+                axes.set(title=f"Subjects: {subjects}", xlabel="Recall", ylabel="Precision", ylim=(0, top))
             canvas.legend(panels[0], list(tables[self.name]["method"].unique()))

@@ -130,4 +130,5 @@ class CutoffCurves(Analysis):
                         axes.axvline(limit, color="0.5", linestyle=":")
                     axes.set(title=wrapped(str(method)), xscale="log", xlabel="Risk", ylabel=label)
                     axes.xaxis.set_major_formatter("{x:g}")
-                    axes.tick_params(which="minor", labelbottom=False)
+                    axes.locator_params("x", numticks=5)
+                    axes.minorticks_off()
