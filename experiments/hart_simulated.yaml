@@ -7,7 +7,7 @@ seed: 1
 contrasts:
   lung_cancer: {case: [1], control: [0]}
 methods:
-  risk_network: {params: {momentum: 0.9, max_epochs: 600}}  # as good as the defaults, in a sixth of the time
+  risk_network: {params: {max_epochs: 600}}  # fewer epochs and trees than the defaults, to take minutes
   logistic: {}
   forest: {params: {n_estimators: 100, max_samples: 0.2, min_samples_leaf: 20}}
   svm: {}

@@ -67,9 +67,9 @@ def auc(score):
     return stats.auc(y[ROWS:], score).estimate
 
 
-def network_time(target, momentum, caps):
-    for cap in caps:
-        network = RiskNetwork(max_epochs=cap, momentum=momentum, random_state=0)
+def network_time(target):
+    for cap in (150, 200, 300, 450, 700, 1000, 1500):
+        network = RiskNetwork(max_epochs=cap, random_state=0)
         seconds, _ = best_time(lambda n=network: n.fit(X[:ROWS], y[:ROWS]), 1)
         if auc(network.decision_function(X[ROWS:])) >= target:
             return seconds
@@ -92,7 +92,6 @@ def peer_time(target, activation):
 epoch()
 target = auc(truth[ROWS:]) - SHORTFALL
 peers = [peer_time(target, activation) for activation in ("logistic", "relu")]
-for momentum, caps in ((0, (500, 1000, 2000, 4000)), (0.9, (200, 300, 450, 700, 1000))):
-    ours = network_time(target, momentum, caps)
-    for peer in peers:
-        report(f"RiskNetwork(momentum={momentum}) to an AUC of {target:.3f}", ours, *peer)
+ours = network_time(target)
+for peer in peers:
+    report(f"RiskNetwork.fit to an AUC of {target:.3f}, simulated 342,000 x 13", ours, *peer)

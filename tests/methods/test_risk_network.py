@@ -17,7 +17,7 @@ from markerlab.methods.risk_network.kernel import cost_and_gradient, in_blocks
 from tests.cohorts import ROOT, simulated, write_study
 from tests.evidence import evidence_of
 
-PARAMS = {"risk_network": {"max_epochs": 300, "momentum": 0.9}}
+PARAMS = {"risk_network": {"max_epochs": 300}}
 
 
 def rows(n, features=13, seed=0):
@@ -43,21 +43,22 @@ def summed_cost(layers, X, y, squared=False):
     return ((risk - y) ** 2 / 2 if squared else -np.log(np.where(y, risk, 1 - risk))).sum()
 
 
-def plain_descent(X, y, epochs, penalty, seed):
-    """The paper's text, in double precision."""
+def plain_descent(X, y, epochs, penalty, momentum, seed):
+    """The paper's text with a penalty and momentum, in double precision."""
 
     def cost(layers):
         return (summed_cost(layers, X, y) + penalty / 2 * sum((w[:-1] ** 2).sum() for w in layers)) / len(y)
 
     layers, rate = first_layers([X.shape[1], 12, 12, 1], seed), 10
-    costs = [cost(layers)]
+    costs, before = [cost(layers)], layers
     for _ in range(epochs):
         *inputs, risk = forward(layers, X)
         error, moved = risk - y[:, None], []
-        for layer, below in zip(layers[::-1], inputs[::-1], strict=True):
+        for layer, last, below in zip(layers[::-1], before[::-1], inputs[::-1], strict=True):
             gradient = np.vstack([below.T @ error + penalty * layer[:-1], error.sum(axis=0)]) / len(y)
-            moved.insert(0, layer - rate * gradient)
+            moved.insert(0, layer - rate * gradient + momentum * (layer - last))
             error = error @ layer[:-1].T * below * (1 - below)
+        before = layers
         layers, rate = (moved, rate * 1.01) if cost(moved) < costs[-1] else (layers, rate * 0.95)
         costs.append(cost(layers))
     return layers, costs
@@ -81,11 +82,11 @@ def test_gradients_match_finite_differences(widths, n, squared):
     assert gradient == approx(differences, rel=1e-4, abs=1e-6 * n)
 
 
-@pytest.mark.parametrize("penalty", [0, 0.5])
-def test_the_first_epochs_match_plain_numpy_with_steps_undone(penalty):
+@pytest.mark.parametrize(("penalty", "momentum"), [(0, 0), (0.5, 0.9)])
+def test_the_first_epochs_match_plain_numpy_with_steps_undone(penalty, momentum):
     X, y = rows(3000)
-    network = RiskNetwork(max_epochs=60, penalty=penalty, random_state=3).fit(X, y)
-    layers, costs = plain_descent(X, y, 60, network.penalty_, 3)
+    network = RiskNetwork(max_epochs=60, penalty=penalty, momentum=momentum, random_state=3).fit(X, y)
+    layers, costs = plain_descent(X, y, 60, network.penalty_, momentum, 3)
     assert 5 < (np.diff(costs) == 0).sum() < 55
     assert (np.diff(network.costs_) == 0).tolist() == (np.diff(costs) == 0).tolist()
     assert network.n_epochs_ == 60 and network.costs_ == approx(costs, rel=1e-4)
@@ -163,7 +164,7 @@ def test_survey_years_combine_and_a_later_one_is_external(data, tmp_path):
         data: [{{path: 2015.csv, site: "2015"}}, {{path: 2016.csv, site: "2016"}},
                {{path: 2017.csv, site: "2017"}}]
         contrasts: {{cancer: {{case: [1], control: [0]}}}}
-        methods: {{risk_network: {{params: {{max_epochs: 400, momentum: 0.9}}}}}}
+        methods: {{risk_network: {{params: {{max_epochs: 400}}}}}}
         validation: {{external: {{sites: ["2017"]}}}}
     """)
     evidence = evidence_of("study.yaml")

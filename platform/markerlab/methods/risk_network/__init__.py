@@ -29,8 +29,8 @@ class RiskNetwork(RiskClassifier):
     """Sigmoid layers of the `hidden` widths, on inputs scaled to 0-1, trained on all rows in each epoch.
 
     The cost is a mean over rows. `penalty` / 2 times the squared weights is added to the rows' sum; the paper
-    has none, and overfits. A penalty that flattens the network is eased, and the fit starts again. The paper
-    has no `momentum` either.
+    has none, and overfits. A penalty that flattens the network is eased, and the fit starts again. Each step
+    carries on the share `momentum` of the last. `penalty=0, momentum=0` is the paper's descent exactly.
 
     After `fit`: `layers_` (a matrix each, with the biases in the last row), `penalty_`, `n_epochs_`, and
     `costs_`, the cost at the start and after each epoch.
@@ -40,10 +40,10 @@ class RiskNetwork(RiskClassifier):
         self,
         hidden: Sequence[int] = (12, 12),
         *,
-        max_epochs: int = 4000,
+        max_epochs: int = 1500,
         tol: float = 1e-5,
         penalty: float = 0.5,
-        momentum: float = 0.0,
+        momentum: float = 0.9,
         cost: str = "cross_entropy",
         random_state: int | None = None,
     ) -> None:
