@@ -86,6 +86,8 @@ def test_every_design_keeps_a_case_on_both_sides_at_the_papers_prevalence():
             assert y[split.train].any() and y[split.test].any()
     for measured in evidence.measured.values():
         assert measured[0].figure.lower < 0.841 < measured[0].figure.upper  # Phi(1)
+    brier = next(m.figure for m in evidence.measured["logistic", "cv"] if m.metric == "brier")
+    assert brier.se == approx(np.sqrt(0.0013 / len(setup.final.train)), rel=0.2)  # nearly the prevalence's
     assert np.isfinite(evidence.shuffled_aucs["logistic", "permutation"]).all()
     assert setup.limits == (0.001, 0.01)
 

@@ -90,6 +90,10 @@ class Design(Settings):
         mean = across_folds(
             [figure.estimate for figure in defined], ratio, subjects=subjects, dependence=metric.dependence
         )
+        if metric.follows_prevalence:
+            every = merged(folds)
+            least = metric.measure(every).se * math.sqrt(len(every.y) / sum(counts(folds)))
+            mean = Estimate.wald(mean.estimate, least, mean.df) if least > mean.se else mean
         partial = f"from {len(defined)} of {len(figures)} splits" if len(defined) < len(figures) else ""
         return replace(metric.clipped(mean), note=joined(mean.note, partial))
 

@@ -30,6 +30,8 @@ class Metric:
     """Whether it compares subjects of different sites, and so has no figure for one site."""
     by_fold: bool = True
     """Whether the mean over small test sets is sound. If not, it is measured on all of them together."""
+    follows_prevalence: bool = False
+    """Stratified test sets all have the cohort's prevalence, so their spread hides the doubt about that."""
     dependence: float = 1.6
     """When subjects take turns at training and testing, a chance pattern counts in both roles. On weak
     signal that up to doubles the variance of the mean, which the spread between test sets cannot show.
@@ -86,7 +88,13 @@ METRICS = {
             lambda p: stats.specificity(p.y, p.positive),
             subjects=lambda _, controls: controls,
         ),
-        Metric("brier", "Brier score", lambda p: stats.brier(p.y, p.risk), higher_is_better=False),
+        Metric(
+            "brier",
+            "Brier score",
+            lambda p: stats.brier(p.y, p.risk),
+            higher_is_better=False,
+            follows_prevalence=True,
+        ),
         Metric(
             "accuracy",
             "Accuracy",
