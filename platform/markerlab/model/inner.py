@@ -10,10 +10,19 @@ from markerlab.arrays import Floats
 from markerlab.cohort.cohort import Sample
 from markerlab.methods.declaration import Estimator, Params
 from markerlab.model.calibration import standardisation
-from markerlab.model.estimating import fit_estimator, prepare, prepare_training, row_scores
+from markerlab.model.estimating import (
+    Prepared,
+    Training,
+    fit_estimator,
+    prepare,
+    prepare_training,
+    row_scores,
+)
 from markerlab.model.recipe import INNER_FOLDS, Recipe
 from markerlab.splits import inner_folds
 from markerlab.stats.discrimination import concordance
+
+MOST_BYTES_KEPT = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -26,23 +35,29 @@ class Trial:
 
 
 class InnerFolds:
-    """Each fold is preprocessed once, however many settings are tried."""
+    """Each fold is preprocessed once, however many settings are tried, unless the table is too large."""
 
     def __init__(self, recipe: Recipe, sample: Sample, response: str, seed: int) -> None:
-        self._method, self._sample, self._response, self._seed = recipe.method, sample, response, seed
+        self._recipe, self._sample, self._response, self._seed = recipe, sample, response, seed
         k = recipe.search.folds if recipe.search else INNER_FOLDS
-        splits = inner_folds(sample.y, sample.origin, k, np.random.default_rng(seed))
-        self._tests = [test for _, test in splits]
-        self._trainings = [prepare_training(recipe, sample.rows(train)) for train, _ in splits]
-        self._held_out = [
-            prepare(recipe.method, training.preprocessor, sample.table.rows(test))
-            for training, test in zip(self._trainings, self._tests, strict=True)
-        ]
+        self._splits = inner_folds(sample.y, sample.origin, k, np.random.default_rng(seed))
+        self._kept: dict[int, tuple[Training, Prepared]] = {}
         self._latest: dict[int, Estimator] = {}
-        self._subjects = [np.unique(sample.origin.index[test]) for test in self._tests]
+        self._subjects = [np.unique(sample.origin.index[test]) for _, test in self._splits]
 
-    def _fit(self, fold: int, params: Params) -> Estimator:
-        method, training = self._method, self._trainings[fold]
+    def _prepared(self, fold: int) -> tuple[Training, Prepared]:
+        """A fold's training rows and held-out rows."""
+        if fold in self._kept:
+            return self._kept[fold]
+        (train, test), table = self._splits[fold], self._sample.table
+        training = prepare_training(self._recipe, self._sample.rows(train))
+        both = training, prepare(self._recipe.method, training.preprocessor, table.rows(test))
+        if table.values.nbytes * len(self._splits) <= MOST_BYTES_KEPT:
+            self._kept[fold] = both
+        return both
+
+    def _fit(self, fold: int, training: Training, params: Params) -> Estimator:
+        method = self._recipe.method
         if method.retune and fold in self._latest:
             wanted = {**params, **method.unless_final}
             if (
@@ -53,10 +68,12 @@ class InnerFolds:
         return self._latest[fold]
 
     def try_out(self, params: Params) -> Trial:
-        estimators = [self._fit(fold, params) for fold in range(len(self._tests))]
-        scores = np.empty(len(self._sample.y))
-        for estimator, test, rows in zip(estimators, self._tests, self._held_out, strict=True):
-            scores[test] = row_scores(estimator, self._response, rows)
+        estimators, scores = [], np.empty(len(self._sample.y))
+        for fold, (_, test) in enumerate(self._splits):
+            training, held_out = self._prepared(fold)
+            estimators.append(self._fit(fold, training, params))
+            scores[test] = row_scores(estimators[-1], self._response, held_out)
+            del training, held_out  # before the next fold is copied
         return Trial(params, estimators, scores)
 
     def auc(self, trial: Trial) -> float:
@@ -82,7 +99,8 @@ class InnerFolds:
     def standardised(self, trial: Trial) -> Floats:
         """Scores on the scale of each fit's own training rows, since fits differ in scale."""
         scores = trial.scores.copy()
-        for estimator, training, test in zip(trial.estimators, self._trainings, self._tests, strict=True):
-            centre, spread = standardisation(row_scores(estimator, self._response, training.rows))
+        for fold, (_, test) in enumerate(self._splits):
+            own = row_scores(trial.estimators[fold], self._response, self._prepared(fold)[0].rows)
+            centre, spread = standardisation(own)
             scores[test] = (scores[test] - centre) / spread
         return scores

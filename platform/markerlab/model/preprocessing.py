@@ -22,6 +22,13 @@ def _medians(X: Floats) -> Floats:
     return np.asarray(ordered[(count - 1) // 2, columns] / 2 + ordered[count // 2, columns] / 2)
 
 
+def _read_only(X: Floats) -> Floats:
+    """Rows that no step changes are not copied."""
+    view = X.view()
+    view.flags.writeable = False
+    return view
+
+
 @dataclass(frozen=True)
 class Preprocessor:
     """An empty array stands for a step that the method does not want."""
@@ -37,6 +44,8 @@ class Preprocessor:
     def fit(cls, table: Table, wanted: Preprocessing, log: Sequence[str] = ()) -> tuple[Self, Floats]:
         """The preprocessor, and these rows as it transforms them."""
         encoder = Encoder.fit(table, wanted.categories)
+        if not (table.levels or log or wanted.impute or wanted.scale != "none"):
+            return cls(encoder, np.empty(0, dtype=int), _NONE, _NONE, _NONE, _NONE), _read_only(table.values)
         X, numbers, to_log = encoder.transform(table), len(encoder.plain), set(log)
         logged = np.flatnonzero([name in to_log for name in encoder.plain] if log else [])
         if (negative := (X[:, logged] < 0).any(axis=0)).any():
@@ -60,6 +69,9 @@ class Preprocessor:
         return cls(encoder, logged, floor, fill, centre, factor), X
 
     def transform(self, table: Table) -> Floats:
+        table = table.select(self.encoder.inputs)
+        if not (table.levels or len(self.logged) or len(self.fill) or len(self.centre)):
+            return _read_only(table.values)
         X = self.encoder.transform(table)
         X[:, self.logged] = np.log(np.maximum(X[:, self.logged], self.floor))
         if len(self.fill):
