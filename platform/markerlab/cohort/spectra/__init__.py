@@ -1,0 +1,1 @@
+"""Raw mass spectra to a table of aligned peaks."""
