@@ -56,9 +56,9 @@ def test_finds_planted_peaks_and_measures_a_new_spectrum_alike():
 def test_aligns_peak_lists_within_the_tolerance():
     Path("a.csv").write_text("mz,height\n500.00,7\n800,3\n")
     Path("b.csv").write_text("mz,height\n500.02,9\n801,4\n")
-    Path("sheet.csv").write_text("file\na.csv\nb.csv\n")
+    Path("sheet.csv").write_text("file,y\na.csv,-1\nb.csv,1\n")
     assert cli("peaks", "sheet.csv", "--out", "t.csv", "--peak-lists").status == 0
-    assert pd.read_csv("t.csv").to_numpy()[:, 1:].tolist() == [[7, 3, 0], [9, 0, 4]]
+    assert pd.read_csv("t.csv").to_numpy()[:, 1:].tolist() == [[-1, 7, 3, 0], [1, 9, 0, 4]]
 
 
 @pytest.mark.parametrize("share", [0, 0.5])

@@ -68,7 +68,7 @@ def peaks(
             stack.enter_context(whole_file(path, replace=force, source=sample_sheet)) for path in paths[::-1]
         )
         if out.suffix == ".csv":
-            write_csv(table, draft)
+            write_csv(table.assign(**batch.signed_numbers()), draft)
         else:
             table.to_parquet(draft, index=False)
         write_csv(pd.DataFrame({"ion": ions.names, "mass": ions.masses}), definitions)

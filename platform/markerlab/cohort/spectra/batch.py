@@ -34,6 +34,14 @@ class Batch:
                 raise DataError(f"{path}, row {row}: {entry[0]} {fault}. Correct the row.")
             self._listed[entry] = f"{path}, row {row}"
 
+    def signed_numbers(self) -> dict[str, "pd.Series[float]"]:
+        """The sheet's columns of numbers such as -1, which as text would be escaped like formulas."""
+        return {
+            str(name): pd.to_numeric(cells)
+            for name, cells in self.rows.items()
+            if cells.str.startswith("-").any() and cells.str.fullmatch(r"(-?\d+(\.\d+)?)?").all()
+        }
+
     def __iter__(self) -> Iterator[Spectrum]:
         opened, held = None, {}
         for (file, name), place in self._listed.items():
