@@ -3,7 +3,7 @@
 import numpy as np
 
 from markerlab.arrays import Floats
-from markerlab.methods.lome.kernel import gap, grow, merit, start
+from markerlab.methods.lome.kernel import gap, grow, ion_wise, merit, start
 
 Group = list[int]
 
@@ -16,8 +16,7 @@ def priorities(score: Floats, ions: int, cases: int) -> tuple[int, int, float]:
 
 def algorithm_2(terms: Floats, cases: int) -> list[Group]:
     """Disjoint groups of ions, best first. A first group is made even if a set has under two ions."""
-    sensitivity = (terms[:, :cases] > 0).sum(axis=1) * (terms.shape[1] - cases)
-    specificity = (terms[:, cases:] <= 0).sum(axis=1) * cases
+    sensitivity, specificity = ion_wise(terms, cases)
     order = np.argsort(-(sensitivity + specificity), kind="stable")
     is_sensitive = (sensitivity > specificity)[order]
     sensitive, specific = order[is_sensitive], order[~is_sensitive]

@@ -27,15 +27,24 @@ def merit(score: Floats, term: Floats, cases: int) -> int:
 
 
 @kernel
+def ion_wise(terms: Floats, cases: int) -> tuple[Ints, Ints]:
+    """Each ion's own sensitivity and specificity, times cases times controls."""
+    controls, nothing = terms.shape[1] - cases, np.zeros(terms.shape[1])
+    sensitivity, specificity = np.empty(len(terms), np.int64), np.empty(len(terms), np.int64)
+    for ion in range(len(terms)):
+        sensitivity[ion] = _positives(terms[ion][:cases], nothing) * controls
+        specificity[ion] = (controls - _positives(terms[ion][cases:], nothing)) * cases
+    return sensitivity, specificity
+
+
+@kernel
 def gap(score: Floats, term: Floats, cases: int) -> float:
     """Priority 3, of score + term: the lowest true positive less the highest true negative, if both exist."""
     lowest, highest = np.inf, -np.inf
-    for subject in range(len(score)):
-        value = score[subject] + term[subject]
-        if subject < cases and value > 0:
-            lowest = min(lowest, value)
-        elif subject >= cases and value <= 0:
-            highest = max(highest, value)
+    for value in score[:cases] + term[:cases]:
+        lowest = min(lowest, value if value > 0 else np.inf)
+    for value in score[cases:] + term[cases:]:
+        highest = max(highest, value if value <= 0 else -np.inf)
     return lowest - highest if lowest - highest < np.inf else -np.inf
 
 
