@@ -74,7 +74,7 @@ class SVM(BinaryClassifier):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         values, case = self._training_data(X, y)
         if self.kernel not in KERNELS:
-            raise FitError(f"`kernel` must be one of {', '.join(KERNELS)}.")
+            raise FitError(f"The 'kernel' parameter must be one of {', '.join(KERNELS)}.")
         self.exact_ = None
         if len(case) > self.exact_rows:
             self._approximate(values, case)
