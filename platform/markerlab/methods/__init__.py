@@ -7,7 +7,9 @@ from markerlab.methods.boot_svm_rfe import BootSVMRFE
 from markerlab.methods.column import ExistingTest
 from markerlab.methods.declaration import Method
 from markerlab.methods.logistic import Logistic
+from markerlab.methods.lome import LOME
 from markerlab.methods.mayo import Mayo
+from markerlab.methods.risk_network import RiskNetwork
 from markerlab.methods.wda import WDA
 
 # A module of this package is registered by having a `METHOD`.
@@ -16,4 +18,14 @@ METHODS: dict[str, Method] = {
     module.METHOD.name: module.METHOD for module in _MODULES if hasattr(module, "METHOD")
 }
 
-__all__ = ["METHODS", "WDA", "BootSVMRFE", "ExistingTest", "Logistic", "Mayo", "Method"]
+__all__ = [
+    "LOME",
+    "METHODS",
+    "WDA",
+    "BootSVMRFE",
+    "ExistingTest",
+    "Logistic",
+    "Mayo",
+    "Method",
+    "RiskNetwork",
+]

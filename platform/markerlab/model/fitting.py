@@ -87,7 +87,8 @@ def _fit_one(recipe: Recipe, sample: Sample, seed: int, final: bool) -> Fitted:
 def _fit_member(recipe: Recipe, sample: Sample, seed: int, final: bool) -> Fitted:
     if recipe.controls is None:
         return fit_model(recipe, sample, seed, final=final)
-    own = (sample.y == 1) | np.isin(sample.level, recipe.controls)
+    # A case whose outcome was shuffled or flipped is a control of every equation.
+    own = (sample.y == 1) | np.isin(sample.level, [*recipe.controls, *sample.contrast[0]])
     fitted = fit_model(recipe, sample.rows(own), seed, final=final)
     honest = fitted.model.score(sample.table, sample.origin)  # honest for the classes that it never saw
     honest[own[sample.origin.first]] = fitted.honest
