@@ -92,6 +92,8 @@ class Method:
     """Honest scores for its own training rows, which spare the inner fits when rows are independent."""
     columns: Callable[[Params], Sequence[str]] | None = None
     """For a method whose parameters name its inputs. It then gets them as a DataFrame."""
+    expand: Callable[[Params, Callable[[Sequence[str]], Sequence[str]]], Params] | None = None
+    """Its parameters with groups and wildcards spelled out, by a function that finds their features."""
     reads_annotations: bool = False
     combines: Literal["log_odds", "margin"] | None = None
     """For a model made of models: it takes each one's log odds, or its score less its cutoff."""

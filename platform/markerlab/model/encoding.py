@@ -13,9 +13,10 @@ from markerlab.cohort.table import Table
 from markerlab.errors import FitError
 
 _WORDS = {"no": 0, "false": 0, "negative": 0, "absent": 0, "yes": 1, "true": 1, "positive": 1, "present": 1}
+_WORDS |= {"none": 0, "faint": 1, "moderate": 2, "intense": 3}  # uptake on PET
 
 
-def _as_number(column: str, level: str) -> float:
+def as_number(column: str, level: str) -> float:
     try:
         return float(_WORDS.get(level_key(level), level))
     except ValueError:
@@ -88,6 +89,6 @@ class Encoder:
             blocks.append(_recoded(table.column(name), lookup))
         X = np.hstack(blocks)
         for name, levels in plain.levels.items():
-            numbers = np.array([*(_as_number(name, level) for level in levels), np.nan])
+            numbers = np.array([*(as_number(name, level) for level in levels), np.nan])
             X[:, plain.position[name]] = _recoded(plain.column(name), numbers)
         return X

@@ -88,9 +88,13 @@ def outcome_levels(wanted: Sequence[str], cohort: Cohort, at: Place) -> list[int
 
 
 def _recipe(method: Method, plan: MethodPlan, cohort: Cohort) -> Recipe:
+    if method.expand:
+        with under("params"):
+            spelled_out = method.expand(plan.params, lambda wanted: _columns(wanted, cohort, ()))
+        plan = plan.model_copy(update={"params": spelled_out})
     inputs = _inputs(method, plan, _all_params(method, plan), cohort)
-    if plan.log and method.gives_risk and not method.learns:
-        raise PlanError(f"{method.name} is a fixed formula on raw values. Remove `log`.", ("log",))
+    if plan.log and method.gives_risk and method.columns:
+        raise PlanError(f"{method.name} is a formula on raw values. Remove `log`.", ("log",))
     log = set(inputs * plan.log if isinstance(plan.log, bool) else _columns(plan.log, cohort, ("log",)))
     numbers = tuple(name for name in inputs if name in log and name not in cohort.table.levels)
     recipe = Recipe(method, inputs, plan.params, numbers, plan.search)
