@@ -33,7 +33,7 @@ def study(**changes):
 
 
 def test_the_planted_model_is_recovered_and_care_is_counted_by_the_rules():
-    frame, prepared, model = study()
+    frame, prepared, _ = study()
     work, tables = prepared.work[0], {}
     for analysis in prepared.study.all_analyses:
         if analysis.name in ("equation", "at_prevalence", "clinical_utility"):
