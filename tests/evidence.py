@@ -21,4 +21,6 @@ def evidence_of(study):
 def written(study, folder):
     prepared = fitted(study)
     folder.mkdir()
-    return write_tables_and_figures(folder, prepared.work, prepared.study.all_analyses)
+    made = write_tables_and_figures(folder, prepared.work, prepared.study.all_analyses)
+    assert not made.failures, (folder / "failures.txt").read_text()
+    return made

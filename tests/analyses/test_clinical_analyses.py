@@ -112,6 +112,8 @@ def test_a_stage_is_set_against_all_controls_and_a_sex_against_its_own(study):
         own = held.query(query)
         assert found.loc[level, "estimate"] == approx(roc_auc_score(own["y"], own["risk_logistic"]))
         assert found.loc[level, "cases"] == own["y"].sum()
+        curve = made["tables/subgroup_roc"].query("method == 'logistic' and subgroup == @level")
+        assert curve["sensitivity"].mean() == approx(found.loc[level, "estimate"], abs=0.015)
 
 
 def test_the_cohort_table_and_the_distributions_describe_the_subjects(study):

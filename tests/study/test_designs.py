@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from pytest import approx
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
@@ -8,6 +9,7 @@ from markerlab.analyses import ANALYSES
 from markerlab.analyses.analysis import Analysis
 from markerlab.engine.task import Split, Task
 from markerlab.model.predicting import predict_file
+from markerlab.study.run import MethodFailed
 from markerlab.tracking.pyfunc import read_folder
 from tests.cohorts import figure, simulated, write_study
 
@@ -122,3 +124,19 @@ def test_an_analysis_can_ask_for_more_fits_in_each_contrast(scheduler, monkeypat
         result.table("tables/flow").query("step == 'Left out: outcome not in this contrast'")["rows"].item()
         == 20
     )
+
+
+class Broken(Analysis):
+    name, title, caption, always = "broken", "Broken", "", True
+
+    def tables(self, evidence, extra):
+        raise KeyError("PLANTED")
+
+
+def test_a_failing_analysis_fails_visibly_and_the_study_finishes(scheduler, monkeypatch):
+    monkeypatch.setitem(ANALYSES, "broken", Broken)
+    with pytest.warns(MethodFailed, match="main/broken"):
+        result = markerlab.run(write_study(simulated()), scheduler=scheduler)
+    report = (result.folder / "report.html").read_text()
+    assert "main/broken failed" in report and "PLANTED" not in report and "ROC curves" in report
+    assert "PLANTED" in (result.folder / "failures.txt").read_text()

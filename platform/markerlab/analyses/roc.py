@@ -1,16 +1,49 @@
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 import pandas as pd
 
 from markerlab import stats
 from markerlab.analyses.analysis import Analysis, Extra, Tables
-from markerlab.analyses.canvas import Canvas
-from markerlab.analyses.evidence import Evidence
+from markerlab.analyses.canvas import Canvas, wrapped
+from markerlab.analyses.evidence import Evidence, Setup
+from markerlab.arrays import Floats
 from markerlab.stats.discrimination import strata
 from markerlab.validation import DESIGNS
-from markerlab.validation.predictions import merged
+from markerlab.validation.predictions import Predictions, merged
 
 HUNDREDTHS = np.linspace(0, 1, 101).round(2)
 SAMPLES = 400
+
+
+def roc_columns(setup: Setup, name: str, method: str, folds: list[Predictions]) -> Mapping[str, Floats]:
+    """A design's curve and band; empty if no site has both classes."""
+    # One fold has too few controls per site to show high specificities without flattering them.
+    design, recipe = setup.designs[name], setup.recipes[method]
+    one_scale = not design.compares_across_sites or not (recipe.method.learns or recipe.members)
+    one = merged(folds, keep_scores=one_scale).scored()
+    if not strata(one.y == 1, one.site):
+        return {}
+    band = stats.roc_band(
+        one.y,
+        one.score,
+        HUNDREDTHS[::-1],
+        site=one.site,
+        bootstrap=SAMPLES,
+        inflation=design.inflation(folds),
+    )
+    return band.columns("specificity", "sensitivity")
+
+
+def draw_roc(name: str, table: pd.DataFrame, titles: Sequence[str], canvas: Canvas) -> None:
+    """`titles` gives each row's panel."""
+    groups = table.assign(alarms=1 - table["specificity"], title=titles).groupby("title", sort=False)
+    with canvas.figure(name, (3.4, 3.4), len(groups), 2 if len(groups) == 4 else 3) as panels:
+        for axes, (title, curves) in zip(panels, groups, strict=True):
+            axes.plot([0, 1], [0, 1], color="0.7", linestyle=":")
+            canvas.curves(axes, curves, "alarms", "sensitivity")
+            axes.set(title=wrapped(str(title)), xlabel="1 - specificity", ylabel="Sensitivity")
+        canvas.legend(panels[0], list(table["method"].unique()))
 
 
 class Roc(Analysis):
@@ -23,36 +56,16 @@ class Roc(Analysis):
     always = True
 
     def tables(self, evidence: Evidence, extra: Extra) -> Tables:
-        parts = []
-        for (method, name), folds in evidence.folds.items():
-            # One fold has too few controls per site to show high specificities without flattering them.
-            design = evidence.setup.designs[name]
-            one = merged(folds, keep_scores=not design.compares_across_sites).scored()
-            if strata(one.y == 1, one.site):
-                band = stats.roc_band(
-                    one.y,
-                    one.score,
-                    HUNDREDTHS[::-1],
-                    site=one.site,
-                    bootstrap=SAMPLES,
-                    inflation=design.inflation(folds),
-                )
-                parts.append(
-                    pd.DataFrame(
-                        {"method": method, "design": name, **band.columns("specificity", "sensitivity")}
-                    )
-                )
+        parts = [
+            pd.DataFrame({"method": method, "design": name, **curve})
+            for (method, name), folds in evidence.folds.items()
+            if (curve := roc_columns(evidence.setup, name, method, folds))
+        ]
         return {"roc": pd.concat(parts)} if parts else {}
 
     def draw(self, tables: Tables, canvas: Canvas) -> None:
-        designs = tables["roc"].groupby("design", sort=False)
-        with canvas.figure("roc", (3.8, 3.8), len(designs), 2 if len(designs) == 4 else 3) as panels:
-            for axes, (design, curves) in zip(panels, designs, strict=True):
-                axes.plot([0, 1], [0, 1], color="0.7", linestyle=":")
-                canvas.curves(axes, curves.assign(alarms=1 - curves["specificity"]), "alarms", "sensitivity")
-                title = DESIGNS[str(design)].title.capitalize()
-                axes.set(title=title, xlabel="1 - specificity", ylabel="Sensitivity")
-            canvas.legend(panels[0], list(tables["roc"]["method"].unique()))
+        titles = [DESIGNS[name].title.capitalize() for name in tables["roc"]["design"]]
+        draw_roc("roc", tables["roc"], titles, canvas)
 
 
 class PrecisionRecall(Analysis):

@@ -9,6 +9,7 @@ from markerlab.analyses.analysis import FIGURE, Analysis, Extra, Tables, cells
 from markerlab.analyses.canvas import Canvas, wrapped
 from markerlab.analyses.columns import by_subject, check_columns
 from markerlab.analyses.evidence import Evidence, Setup
+from markerlab.analyses.roc import draw_roc, roc_columns
 from markerlab.arrays import Flags, Ints
 from markerlab.engine.task import Task
 from markerlab.errors import PlanError, suggest
@@ -18,6 +19,7 @@ from markerlab.validation.metrics import DIFFERENCES, METRICS, Metric
 from markerlab.validation.predictions import Predictions, counts, merged
 
 MOST_LEVELS = 30
+MOST_PANELS = 12
 SHOWN = {name: METRICS[name] for name in ("auc", "sensitivity", "specificity")}
 
 
@@ -76,7 +78,7 @@ class Subgroups(Analysis):
                     yield name, level, "its own controls", codes[members]
 
     def tables(self, evidence: Evidence, extra: Extra) -> Tables:
-        setup, rows = evidence.setup, []
+        setup, rows, curves = evidence.setup, [], []
         design = setup.designs[setup.primary]
 
         def combined(metric: Metric, folds: list[Predictions], members: Flags) -> Estimate:
@@ -91,10 +93,13 @@ class Subgroups(Analysis):
                 found = {label: combined(metric, folds, members) for label, metric in SHOWN.items()}
                 if both := evidence.paired.get((method, setup.primary)):
                     found["AUC gain"] = combined(DIFFERENCES["auc"], both, members)
-                sizes = counts([fold.where(members[fold.subject]) for fold in folds])
+                sizes = counts(own := [fold.where(members[fold.subject]) for fold in folds])
+                if curve := roc_columns(setup, setup.primary, method, own):
+                    curves.append(pd.DataFrame({"by": name, "subgroup": level, "method": method, **curve}))
                 rows += [(name, level, against, method, *sizes, *cells(*figure)) for figure in found.items()]
         columns = ["by", "subgroup", "against", "method", "cases", "controls", *FIGURE]
-        return {self.name: pd.DataFrame(rows, columns=columns)} if rows else {}
+        made = {self.name: pd.DataFrame(rows, columns=columns)} if rows else {}
+        return made | ({"subgroup_roc": pd.concat(curves, ignore_index=True)} if curves else {})
 
     def draw(self, tables: Tables, canvas: Canvas) -> None:
         table = tables[self.name].query("metric == 'auc'")
@@ -110,3 +115,7 @@ class Subgroups(Analysis):
             axes.set_yticks(range(len(labels)), [wrapped(label) for label in labels])
             axes.set(xlabel="AUC", xlim=(0, 1.02), ylim=(len(labels) - 0.5, -0.5))
             canvas.legend(axes, list(methods))
+        if (curves := tables.get("subgroup_roc")) is not None:
+            titles = curves["by"] + ": " + curves["subgroup"]
+            first = titles.isin(titles.unique()[:MOST_PANELS])
+            draw_roc("subgroup_roc", curves[first], list(titles[first]), canvas)

@@ -10,7 +10,8 @@ from markerlab.methods.declaration import Estimator, Method, Preprocessing, betw
 def out_of_bag(forest: Estimator, X: Floats) -> Floats:
     """Each training row's mean vote among the trees that never saw it."""
     values, votes, trees = np.asarray(X, dtype=np.float32, order="C"), np.zeros(len(X)), np.zeros(len(X))
-    for tree, drawn in zip(forest.estimators_, forest.estimators_samples_, strict=True):
+    # `estimators_samples_` would hold every tree's rows at once: 700 MB at half a million rows.
+    for tree, drawn in zip(forest.estimators_, forest._get_estimators_indices(), strict=True):
         unseen = np.bincount(drawn, minlength=len(X)) == 0
         votes[unseen] += tree.predict_proba(values[unseen], check_input=False)[:, 1]
         trees += unseen

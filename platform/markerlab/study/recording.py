@@ -101,8 +101,7 @@ def _subjects(setup: Setup) -> dict[str, Any]:
 def record(
     folder: Path, prepared: Prepared, written: Written, verdict: dict[str, Any], workspace: Workspace
 ) -> None:
-    study, description = prepared.study, prepared.description
-    failures = {name: failure.reason for work in prepared.work for name, failure in work.failures().items()}
+    study, description, failures = prepared.study, prepared.description, written.failures
     with workspace.mlflow() as client:
         key = fingerprint(prepared.fingerprint, sorted(failures))
         run = StudyRun(client, study.name, key, None if workspace.server else workspace.artifacts)

@@ -10,6 +10,7 @@ from markerlab.analyses.analysis import Analysis
 from markerlab.analyses.canvas import Canvas
 from markerlab.analyses.evidence import Evidence
 from markerlab.csvfile import write_csv
+from markerlab.engine.batch import failure
 from markerlab.report.page import Section
 from markerlab.study import tables
 from markerlab.study.work import Work
@@ -29,6 +30,7 @@ class Written:
     evidence: list[Evidence]
     tables: dict[str, pd.DataFrame]
     sections: list[Section]
+    failures: dict[str, str]
 
 
 def _of_contrast(table: pd.DataFrame, contrast: str) -> pd.DataFrame:
@@ -46,14 +48,21 @@ def write_tables_and_figures(folder: Path, work: Sequence[Work], analyses: Seque
     evidence = [one.evidence() for one in work]
     parts: dict[str, list[pd.DataFrame]] = {}
     sections = []
+    failures = {name: failed for one in work for name, failed in one.failures().items()}
     made_by: dict[str, set[str]] = {}
     for done, shown in zip(work, evidence, strict=True):
         contrast = done.setup.contrast
         made = {name: make(shown) for name, make in _STANDARD.items()}
         for analysis in analyses:
-            if own := analysis.tables(shown, done.extra(analysis.name)):
-                canvas = Canvas(folder / "figures" / contrast, list(done.setup.recipes))
-                analysis.draw(own, canvas)
+            canvas = Canvas(folder / "figures" / contrast, list(done.setup.recipes))
+            try:
+                if own := analysis.tables(shown, done.extra(analysis.name)):
+                    analysis.draw(own, canvas)
+            except OSError:
+                raise
+            except Exception as error:  # like a method, it fails visibly and the others finish
+                own, failures[f"{contrast}/{analysis.name}"] = {}, failure(error)
+            if own:
                 printed = [own[name] for name in analysis.shown if name in own]
                 sections.append(Section(contrast, analysis.title, analysis.caption, printed, canvas.drawn))
                 made_by.setdefault(analysis.name, set()).update(own)
@@ -75,6 +84,7 @@ def write_tables_and_figures(folder: Path, work: Sequence[Work], analyses: Seque
     for name, table in whole.items():
         write_csv(table, folder / f"{name}.csv")
     _write_predictions(folder / "predictions.csv", evidence)
-    if failures := [f"{name}\n{failure.detail}" for one in work for name, failure in one.failures().items()]:
-        (folder / "failures.txt").write_text("\n".join(failures), "utf-8")
-    return Written(evidence, whole, sections)
+    if failures:
+        details = (f"{name}\n{failed.detail}" for name, failed in failures.items())
+        (folder / "failures.txt").write_text("\n".join(details), "utf-8")
+    return Written(evidence, whole, sections, {name: failed.reason for name, failed in failures.items()})
