@@ -4,8 +4,11 @@ import importlib
 import pkgutil
 
 from markerlab.methods.boot_svm_rfe import BootSVMRFE
+from markerlab.methods.brock import Brock
 from markerlab.methods.column import ExistingTest
+from markerlab.methods.combined import CombinedModel
 from markerlab.methods.declaration import Method
+from markerlab.methods.herder import Herder
 from markerlab.methods.logistic import Logistic
 from markerlab.methods.lome import LOME
 from markerlab.methods.mayo import Mayo
@@ -23,7 +26,10 @@ __all__ = [
     "METHODS",
     "WDA",
     "BootSVMRFE",
+    "Brock",
+    "CombinedModel",
     "ExistingTest",
+    "Herder",
     "Logistic",
     "Mayo",
     "Method",
