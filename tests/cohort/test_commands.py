@@ -121,3 +121,32 @@ def test_a_run_records_counts_and_its_model_scores_from_the_source_columns_alone
     new = written(frame[["site", "a", "b"]], "new.csv")
     assert cli("predict", "out/models/main/ratio", new, "--out", "scores.csv").status == 0
     np.testing.assert_allclose(pd.read_csv("scores.csv").score, np.exp(frame.m0 - frame.m2))
+
+
+def twice(name, subjects=40):
+    """Two noisy runs of each subject, under a numeric id."""
+    rng = np.random.default_rng(0)
+    once = pd.DataFrame({name: rng.permutation(subjects) * 7 + 1000, "y": np.arange(subjects) % 2})
+    return pd.concat([once, once], ignore_index=True).assign(m=rng.normal(size=2 * subjects))
+
+
+@pytest.mark.parametrize(
+    ("name", "subjects"),
+    [("PatientNo", 40), ("Participant", 40), ("Sample name", 40), ("USUBJID", 40), ("id", 18)],
+)
+def test_init_keeps_replicates_together(name, subjects):
+    cohort = drafted(written(twice(name, subjects)), "--outcome", "y", "--case", "1").cohort
+    assert (len(cohort.subjects), cohort.features) == (subjects, ("m",))
+
+
+@pytest.mark.parametrize(("column", "slip", "code"), [("y", "1", "two_outcomes"), ("id", "", "blank_key")])
+def test_init_reports_a_slip_among_replicates_rather_than_split_them(column, slip, code):
+    frame = twice("id").astype(str)
+    frame.loc[0, column] = slip
+    ran = cli("init", written(frame), "--outcome", "y", "--case", "1", "--dir", "mine")
+    assert ran.status == 1 and code in ran.text
+
+
+def test_init_takes_no_batch_for_the_subject():
+    frame = twice("x").drop(columns="x").assign(batch_id=np.arange(80) // 2)
+    assert len(drafted(written(frame), "--outcome", "y", "--case", "1").cohort.subjects) == 80

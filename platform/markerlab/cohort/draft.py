@@ -20,7 +20,15 @@ from markerlab.errors import PlanError, suggest
 
 MISSING_CODES = ("NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "#N/A", "?", ".")
 MAX_LEVELS = 20
-_ID = re.compile(rf"(?i:(^|[\W_])(id|idx|index|subject|patient|mrn)$|^({UNNAMED}:? \d+|sample)$)|[a-z]I[Dd]$")
+_LABEL = r"[\W_]*(id|identifier|no|nr|num|number|name|code|tag|#)\.?"
+_PERSON = re.compile(
+    rf"(?i:(^|[\W_])((u?subj|pat|pt){_LABEL}|(subject|patient|participant|person|mrn)({_LABEL})?)$)"
+)
+_ID = re.compile(
+    rf"{_PERSON.pattern}|[a-z]I[Dd]$|(?i:(^|[\W_])(id|idx|index)$|^({UNNAMED}:? \d+|sample)$"
+    rf"|(^|[\W_])(sample|specimen|record|case|donor){_LABEL}$)"
+)
+_SLIPS = 0.1  # the share of repeated ids that may have two outcomes, and still be taken for people
 _NO_SUBJECT = re.compile(r"(pooled )?qc( pool)?|quality control|pool(ed)?|blank")
 _PYRADIOMICS = "diagnostics_*"
 
@@ -97,19 +105,25 @@ def _rule(sheets: Sequence[Sheet], name: str, missing: Sequence[str]) -> dict[st
 
 
 def _subjects(sheets: Sequence[Sheet], name: str, outcome: str, missing: Sequence[str]) -> int:
-    """How many subjects the column would make, or 0 if it cannot be their id."""
-    count = 0
+    """How many subjects the column would make, or 0 if it cannot be their id.
+
+    A slip in a repeated id or its outcome is for `check` to find: passing over the id would split replicates.
+    """
+    groups, blanks = [], 0
     for sheet in sheets:
         if name not in sheet:
             return 0
         level = parse_levels(sheet.column(outcome), None, missing)[0]
-        rows = (
-            pd.DataFrame({"id": sheet.cells([name]).to_pandas(), "level": level}).dropna().drop_duplicates()
-        )
-        if not rows["id"].is_unique or rows["id"].isin(missing).any():
-            return 0
-        count += len(rows)
-    return count if count > MAX_LEVELS else 0
+        rows = pd.DataFrame({"id": sheet.cells([name]).to_pandas(), "level": level}).dropna()
+        blank = rows["id"].isin(missing)
+        groups.append(rows[~blank].groupby("id")["level"].agg(["size", "nunique"]))
+        blanks += int(blank.sum())
+    ids = pd.concat(groups)
+    repeated, torn = int((ids["size"] > 1).sum()), int((ids["nunique"] > 1).sum())
+    if len(ids) <= MAX_LEVELS and not (_ID.search(name) and len(ids) >= 6 and ids["size"].median() <= 5):
+        return 0  # a batch or a group
+    forgiven = repeated and _ID.search(name) and (_PERSON.match(name) or torn <= _SLIPS * repeated)
+    return len(ids) + blanks if forgiven or not (torn or blanks) else 0
 
 
 def _outcome_levels(sheets: Sequence[Sheet], roles: Roles, missing: Sequence[str]) -> tuple[str, ...]:
