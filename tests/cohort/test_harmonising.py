@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from markerlab.cohort.inputs import open_inputs, read_inputs
+from markerlab.cohort.inputs import open_inputs, read_cohort, read_inputs
 from markerlab.cohort.sheet import Sheet
 from markerlab.cohort.source import Source
 from markerlab.errors import DataError, PlanError
@@ -177,3 +177,19 @@ sites: {leeds: {columns: {markers: {unit: g}, m2: {named: second}}}}
     assert cohort({"york.csv": "id,y,m1,m2\nA,0,1,2\n"}, rules).table.values.tolist() == [[1, 2]]
     years = {"2024/leeds.csv": "id,y,m1,second\nA,0,1,2\n", "2025/leeds.csv": "id,y,m1,second\nB,1,3,4\n"}
     assert cohort(years, rules).table.values.tolist() == [[1000, 2000], [3000, 4000]]
+
+
+def test_a_file_to_validate_on_must_name_its_site_where_units_differ():
+    rules = contract("columns: {a: {unit: mg}}\nsites: {leeds: {columns: {a: {unit: ug}}}}\n")
+    path = written("id,y,a\nA,0,1000\nB,1,2000\n", "ours.csv")
+    with pytest.raises(DataError, match="does not name its site"):
+        read_cohort(path, None, rules, ["a"])
+    labelled = written("id,y,a,site\nA,0,1000,leeds\nB,1,2000,leeds\n", "theirs.csv")
+    for read in (read_cohort(path, "leeds", rules, ["a"]), read_cohort(labelled, None, rules, ["a"])):
+        assert (read.sites, read.table.column("a").tolist()) == (("leeds",), [1, 2])
+
+
+def test_rows_without_an_id_each_keep_their_place_in_the_answer():
+    sheet = Sheet.of_frame(pd.DataFrame({"id": ["", "A", "", "A"], "a": [1, 2, 3, 4]}))
+    inputs = read_inputs(sheet, contract("columns: {a: {}}\n"), ["a"])
+    assert (list(inputs.subjects), sorted(inputs.faults)) == (["", "A", ""], [0, 2])

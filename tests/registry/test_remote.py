@@ -7,8 +7,8 @@ from pytest import approx
 
 import markerlab
 from markerlab import stats
-from markerlab.registry.remote import pool
-from markerlab.registry.site_summary import SHARED
+from markerlab.registry.remote import _table, pool
+from markerlab.registry.site_summary import SHARED, Figure, SiteSummary
 from markerlab.tracking.workspace import Workspace
 from tests.cohorts import ROOT, cli, figure, simulated, write_study
 
@@ -56,7 +56,7 @@ def test_pooled_summaries_give_the_central_figures_and_a_training_site_is_no_evi
             expected = figure(central, "logistic", "external", metric, site)
             assert list(pooled.loc[(site, metric), parts]) == approx(list(expected[parts]))
     sites = [stats.auc(rows["outcome"], rows["score"]) for _, rows in central.predictions.groupby("site")]
-    assert pooled.loc[("", "auc"), "lower"] == approx(stats.random_effects(sites).lower)
+    assert pooled.loc[("", "auc"), "lower"] == approx(stats.random_effects(sites, dependence=1).lower)
     assert cli("promote", "nodules/1").status == 0
 
 
@@ -75,3 +75,17 @@ def test_small_counts_are_hidden_and_a_hidden_rate_is_not_pooled(scheduler):
     assert good["cases"] == 20 and good["figures"]["sensitivity"]["estimate"] is None
     assert "a site hid this figure" in cli("pool", "tiny.json", "good.json").text
     assert "not a summary" in cli("pool", "tiny.csv").text
+
+    simulated(60, seed=3).assign(site="good").to_csv("other.csv", index=False)
+    cli("validate", "trial/1", "other.csv", "--out", "other.json")
+    assert "replaces the earlier summary of site good" in cli("pool", "other.json").text
+    assert cli("predict", "trial/1", "other.csv", "--out", "scores.xlsx").status == 2
+
+
+def test_sites_that_agree_by_chance_pool_no_tighter_than_their_sizes_allow():
+    sites = [
+        SiteSummary(site=name, files=(), content=name, n=90, cases=45, figures={"calibration_slope": slope})
+        for name, slope in (("a", Figure(estimate=0.928, se=0.2)), ("b", Figure(estimate=0.930, se=0.2)))
+    ]
+    pooled = _table(sites).set_index(["site", "metric"]).loc[("", "calibration_slope")]
+    assert pooled["upper"] - pooled["estimate"] == approx(1.96 * 0.2 / 2**0.5, rel=1e-3)

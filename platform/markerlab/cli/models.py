@@ -32,10 +32,13 @@ def predict(
 ) -> None:
     """Score a file with a model."""
     from markerlab.csvfile import whole_file, write_csv
+    from markerlab.errors import PlanError
     from markerlab.model.predicting import predict_file
     from markerlab.registry.models import load_model
     from markerlab.tracking.workspace import Workspace
 
+    if out.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz"):
+        raise PlanError(f"--out {out}: scores are written as CSV. Give a name that ends in .csv.")
     answers = predict_file(load_model(model, Workspace()).model, file)
     with whole_file(out, replace=force, source=file) as draft:
         write_csv(answers.table, draft)

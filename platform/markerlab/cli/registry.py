@@ -145,6 +145,10 @@ def pool(
 
     pooling = pool(summaries, Workspace())
     _show_sites(pooling.table)
+    for site in pooling.replaced:
+        print(
+            f"This replaces the earlier summary of site {site}. Two sites need two names: `validate --site`."
+        )
     print(f"Recorded for {', '.join(pooling.versions)}. Gates read it as `design: remote`.")
 
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from markerlab.arrays import Texts
 from markerlab.cohort.cohort import Cohort, Origin
@@ -50,6 +51,13 @@ def open_inputs(source: Source, contract: Contract, names: Sequence[str], sites:
     sheet, findings = open_source(source, contract, wanted)
     if errors(findings):
         raise DataError(describe(errors(findings)))
+    return _placed(sheet, source, contract, wanted, sites)
+
+
+def _placed(
+    sheet: Sheet, source: Source, contract: Contract, wanted: Sequence[str], sites: Sequence[str]
+) -> Sheet:
+    """The sheet with its site settled. Where units or codes differ, a stray file name is no site."""
     if source.site or contract.site_rules(source.stem):
         return sheet
     if contract.site_column and contract.site_column in sheet:
@@ -71,8 +79,11 @@ def open_inputs(source: Source, contract: Contract, names: Sequence[str], sites:
 def read_cohort(path: Path, site: str | None, contract: Contract, names: Sequence[str]) -> Cohort:
     """Rows with outcomes, on which to validate a model. Only the sources of `names` are needed."""
     narrow = contract.narrowed(names)
-    sheet, findings = open_source(Source(path, site), narrow)
-    intake = examine_sheets(narrow, [sheet], findings, list(contract.sources(names)))
+    source, wanted = Source(path, site), list(contract.sources(names))
+    sheet, findings = open_source(source, narrow)
+    if not contract.site:
+        sheet = _placed(sheet, source, contract, [*wanted, contract.outcome.column], ())
+    intake = examine_sheets(narrow, [sheet], findings, wanted)
     if intake.cohort is None:
         raise DataError(describe(errors(intake.findings)))
     return intake.cohort
@@ -101,6 +112,11 @@ def read_inputs(sheet: Sheet, contract: Contract, names: Sequence[str]) -> Input
         ids, blanks = read_key(sheet, contract.subject, contract.missing)
         findings += blanks
         origin, subjects, sites = identify(ids, sites_of(sheet, contract))
+        if blanks:  # rows without an id are not one subject, and each keeps its place in the answer
+            nameless = np.isin(sheet.rows, [row for blank in blanks for row in blank.at])
+            codes = pd.factorize(np.where(nameless, -1 - np.arange(len(ids)), origin.subject))[0]
+            origin = Origin(codes, origin.site)
+            subjects = ids.take(origin.first).to_numpy()
     faults: dict[int, list[str]] = {}
     for finding in findings:
         positions = np.searchsorted(sheet.rows, finding.at).clip(max=len(sheet.rows) - 1)

@@ -27,6 +27,8 @@ class Pooling:
 
     table: pd.DataFrame
     versions: list[str]
+    replaced: list[str]
+    """The sites whose earlier summary no longer counts."""
 
 
 def _table(sites: Sequence[SiteSummary]) -> pd.DataFrame:
@@ -38,7 +40,8 @@ def _table(sites: Sequence[SiteSummary]) -> pd.DataFrame:
         if any(site.figure(name).note == HIDDEN for site in shown):
             pooled = Estimate(note="a site hid this figure")
         else:
-            pooled = pool_sites(METRICS[name], [site.figure(name) for site in sites])
+            # A few sites can agree by chance, which must not pass for more precision than their sizes give.
+            pooled = pool_sites(METRICS[name], [site.figure(name) for site in sites], dependence=1)
         rows.append(("", name, pooled.estimate, pooled.lower, pooled.upper, *totals, pooled.note))
     return pd.concat([tabulate(sites), pd.DataFrame(rows, columns=COLUMNS)]).assign(design=REMOTE)
 
@@ -82,11 +85,14 @@ def pool(paths: Sequence[Path], workspace: Workspace) -> Pooling:
                 raise DataError(f"{path} is not evidence: {reason}. Leave it out. Nothing was recorded.")
             if twins or level_key(site.site) in given:
                 raise DataError(
-                    f"{path} repeats site {[*twins, site.site][0]}. Give it once. Nothing was recorded."
+                    f"{path} repeats site {[*twins, site.site][0]}. Give it once; a different site needs its "
+                    "own name, from `validate --site`. Nothing was recorded."
                 )
             given.add(level_key(site.site))
             fresh += [site] * (site not in known)
         if fresh:
             record = Summary(model=checksum, sites=fresh).model_dump(mode="json")
             client.log_dict(versions[0].run_id, record, f"{REMOTE}/{time.time_ns()}.json")
-        return Pooling(_table(_recorded(client, versions)), names)
+        earlier = {level_key(site.site) for site in known}
+        replaced = [site.site for site in fresh if level_key(site.site) in earlier]
+        return Pooling(_table(_recorded(client, versions)), names, replaced)
