@@ -10,12 +10,12 @@ import pytest
 from pytest import approx
 
 import markerlab
-from markerlab.cli.scorecard import scorecard
+from markerlab.cli.exports import calculator, scorecard
 from markerlab.errors import PlanError
 from markerlab.methods import METHODS
 from markerlab.model.fitting import fit_model
 from markerlab.model.recipe import Recipe
-from markerlab.report.calculator import calculator
+from markerlab.report.scorecard import write_scorecard
 from tests.cohorts import as_sample, figure, simulated, write_study
 
 
@@ -26,10 +26,10 @@ def test_the_formulas_give_the_models_score_risk_and_result():
     frame.loc[1::4, "m2"] = np.nan
     frame["m2"] -= 5  # so that a blank read as zero would pass its cutoff
     sample = as_sample(frame)
-    sample = replace(sample, table=replace(sample.table, names=("m0", "=1+1", "m2")))
+    sample = replace(sample, table=replace(sample.table, names=("m0", "=1+1", "{=2+2}")))
     recipe = Recipe(METHODS["wda"], sample.table.names, log=("m0",), prevalence=0.1)
     model = fit_model(recipe, sample, 0).model
-    Path("wda.xlsx").write_bytes(calculator(model))
+    write_scorecard(model, Path("wda.xlsx"))
 
     book = ironcalc.load_from_xlsx("wda.xlsx", "en", "UTC")
     columns = {book.get_cell_value(0, 5, column): column for column in (5, 6, 7)}
@@ -53,7 +53,9 @@ def test_the_formulas_give_the_models_score_risk_and_result():
 def test_another_kind_of_model_is_refused():
     sample = as_sample(simulated())
     with pytest.raises(PlanError, match="Name a wda model"):
-        calculator(fit_model(Recipe(METHODS["linear"], sample.table.names), sample, 0).model)
+        write_scorecard(
+            fit_model(Recipe(METHODS["linear"], sample.table.names), sample, 0).model, Path("a.xlsx")
+        )
 
 
 def test_a_studys_model_exports_and_its_optimistic_figure_stays_out_of_the_metrics(scheduler):
@@ -68,5 +70,18 @@ def test_a_studys_model_exports_and_its_optimistic_figure_stays_out_of_the_metri
     sheet, table = pd.read_excel("wda.xlsx", header=None), pd.read_csv("out/tables/scorecard.csv")
     assert sheet.iloc[4, 4:].tolist() == table["feature"].tolist()
     assert approx(table[["sign", "cutoff", "weight"]].to_numpy()) == sheet.iloc[1:4, 4:].to_numpy(float).T
-    with pytest.raises(PlanError, match="exists"):
-        scorecard("out/models/main/wda", Path("wda.xlsx"))
+
+    (mine := Path("mine.xlsx")).write_text("mine")
+    with pytest.raises(PlanError, match="add --force"):
+        scorecard("out/models/main/wda", mine)
+    assert mine.read_text() == "mine"
+    scorecard("out/models/main/wda", mine, force=True)
+    assert mine.read_bytes() == Path("wda.xlsx").read_bytes()
+    for export, name, remedy in (
+        (scorecard, "a.csv", "ends in .xlsx"),
+        (calculator, "a.csv", "ends in .html"),
+        (calculator, "a.html", "markerlab scorecard"),
+    ):
+        with pytest.raises(PlanError, match=remedy):
+            export("out/models/main/wda", Path(name))
+        assert not Path(name).exists()

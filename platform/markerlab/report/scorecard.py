@@ -1,12 +1,14 @@
 """A scorecard as a workbook whose formulas give the model's score, risk and result."""
 
-import io
+from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 
 from markerlab.analyses.scorecard import scorecard
 from markerlab.errors import PlanError
 from markerlab.model.model import Model
+from markerlab.xlsxfile import add_sheet, workbook
 
 SUBJECTS = 500
 MOST_FEATURES = 16_000  # a sheet's width
@@ -17,8 +19,7 @@ GUIDE = (
 _LEADING = ("subject", "score", "risk", "positive")
 
 
-def calculator(model: Model) -> bytes:
-    import xlsxwriter
+def write_scorecard(model: Model, path: Path) -> None:
     from xlsxwriter.utility import xl_col_to_name
 
     names = model.preprocessor.encoder.names
@@ -32,9 +33,9 @@ def calculator(model: Model) -> bytes:
         )
     slope = model.calibration.slope / model.calibration.spread
     intercept = model.calibration.intercept + model.shift - slope * model.calibration.centre
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"strings_to_formulas": False, "strings_to_urls": False}) as book:
-        sheet, bold = book.add_worksheet("Calculator"), book.add_format({"bold": True, "text_wrap": True})
+    with workbook(path) as book:
+        book.set_properties({"created": datetime(1980, 1, 1)})  # so that one model always gives one file
+        sheet, bold = add_sheet(book, "Calculator"), book.add_format({"bold": True, "text_wrap": True})
         start, last = len(_LEADING), len(_LEADING) + len(table) - 1
         sheet.write(0, 0, GUIDE)
         constants = {"positive above": model.cutoff, "log odds at 0": intercept, "log odds per unit": slope}
@@ -53,4 +54,3 @@ def calculator(model: Model) -> bytes:
             results = total, f"1/(1+EXP(-$B$3-$B$4*{score}))", f"{score}>$B$2"
             for column, formula in enumerate(results, 1):
                 sheet.write_formula(row - 1, column, f'=IF(COUNTA({x})=0,"",{formula})', None, "")
-    return file.getvalue()
