@@ -10,6 +10,7 @@ import yaml
 from playwright.sync_api import sync_playwright
 from pytest import approx
 
+from markerlab.methods.combined import CombinedModel
 from markerlab.model.predicting import predict_file
 from markerlab.model.saving import unpack
 from markerlab.report.calculator_page import calculator_page
@@ -40,6 +41,8 @@ def test_the_planted_model_is_recovered_and_care_is_counted_by_the_rules():
             tables |= analysis.tables(work.evidence(), work.extra(analysis.name))
     assert set(tables["signature"].nlargest(3, "weight_per_sd")["feature"][:2]) < set(SIMULATION["SIGNATURE"])
     assert (tables["nested_tests"]["p"] < 1e-6).all()
+    for test in tables["nested_tests"].itertuples():
+        assert ("too small" in test.note) == ("radiomics" in test.model and "radiomics" not in test.against)
     figures = tables["at_prevalence"].query("method == 'combined'").set_index("metric")["estimate"]
     assert figures["calibration_slope"] == approx(1, abs=0.25) and figures["AUC gain"] > 0.1
 
@@ -57,6 +60,20 @@ def test_the_planted_model_is_recovered_and_care_is_counted_by_the_rules():
         cancer["days_to_diagnosis"].median(),
         np.median(days),
     ]
+
+
+def test_linear_components_recover_the_planted_coefficients():
+    frame = SIMULATION["nodules"](np.random.default_rng(2), {"A": 10_000}).drop_duplicates("id")
+    components = {
+        "mayo": {"score": "mayo", "knots": 0},
+        "blood": {"marker": "cyfra", "transform": "log", "knots": 0},
+        "image": {"signature": "original_*", "knots": 0},
+    }
+    model = CombinedModel(components, seeds=1).fit(frame, frame["cancer"])
+    slopes = {name: slope for name, (slope,) in model.coefficients_.items()}
+    assert [model.intercept_, slopes["mayo"], slopes["blood"]] == approx([-1.2, 3, 1.2], rel=0.12)
+    weights = pd.DataFrame(model.signatures_["image"]).set_index("feature")["weight_per_sd"] * slopes["image"]
+    assert weights[list(SIMULATION["SIGNATURE"])].to_dict() == approx(SIMULATION["SIGNATURE"], abs=0.1)
 
 
 def test_in_chromium_the_calculator_gives_predicts_risk_and_band():

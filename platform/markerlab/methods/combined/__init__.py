@@ -1,6 +1,6 @@
 """The combined biomarker model of Kammer et al. (2021): named components in one logistic regression."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
 from typing import Any, Self
 
@@ -22,9 +22,12 @@ from markerlab.stats.splines import restriction, spline_basis, spline_knots
 MOST_SEEDS = 1000
 ALL_SUBSETS_UP_TO = 4
 SEPARATED = "the components separate cases from controls, so a ridge penalty keeps the model finite"
+LIBERAL = "p is too small for a signature: on simulated noise, it was under 0.05 in 6 to 9% of sets"
 
 
-def _nested_tests(bases: Mapping[str, Floats], case: Flags) -> list[dict[str, Any]]:
+def _nested_tests(
+    bases: Mapping[str, Floats], case: Flags, signatures: Collection[str]
+) -> list[dict[str, Any]]:
     """Each combination against those with one component fewer, and the whole model against each."""
     k = len(bases)
     sizes = range(k + 1) if k <= ALL_SUBSETS_UP_TO else (0, 1, k - 1, k)
@@ -33,17 +36,24 @@ def _nested_tests(bases: Mapping[str, Floats], case: Flags) -> list[dict[str, An
         for size in sizes
         for subset in combinations(bases, size)
     }
-    return [
-        {
+
+    def compared(larger: tuple[str, ...], smaller: tuple[str, ...]) -> dict[str, Any]:
+        fit = fits[larger]
+        chi_square, df, p, untested = likelihood_ratio_test(fits[smaller], fit)
+        return {
             "model": " + ".join(larger),
             "against": " + ".join(smaller) or "intercept only",
             "deviance": np.nan if fit.separated else fit.deviance,
             "residual_df": len(case) - 1 - fit.terms,
-            **dict(
-                zip(("chi_square", "df", "p", "note"), likelihood_ratio_test(fits[smaller], fit), strict=True)
-            ),
+            "chi_square": chi_square,
+            "df": df,
+            "p": p,
+            "note": untested or LIBERAL * any(name in signatures for name in {*larger} - {*smaller}),
         }
-        for larger, fit in fits.items()
+
+    return [
+        compared(larger, smaller)
+        for larger in fits
         for smaller in fits
         if set(smaller) < set(larger) and len(larger) in (len(smaller) + 1, k)
     ]
@@ -120,7 +130,7 @@ class CombinedModel(EquationClassifier):
         ends = np.cumsum([basis.shape[1] for basis in bases.values()])[:-1]
         self.coefficients_ = dict(zip(parts, np.split(fitted.slopes, ends), strict=True))
         self.intercept_, self.deviance_ = fitted.intercept, fitted.deviance
-        self.tests_ = _nested_tests(bases, case) if self.nested_tests else []
+        self.tests_ = _nested_tests(bases, case, self.signatures_) if self.nested_tests else []
         self.equation_ = self._equation(parts)
         self.notes_ = [*filter(None, map(self._note, plans, plans.values())), *[SEPARATED] * fitted.separated]
         return self
