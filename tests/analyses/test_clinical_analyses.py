@@ -197,3 +197,14 @@ def test_the_pancreas_study_shows_its_confounding_and_survives_the_one_class_sit
                 and one(lone, "metric == 'specificity'") > 0
             )
         assert one(found, "design == 'cv' and site == '' and metric == 'auc'") > 0.6
+
+
+def test_a_site_of_one_subject_does_not_show_that_subject():
+    frame = annotated(90)
+    frame.loc[1, "site"] = "Z"
+    evidence = evidence_of(write_study(frame, contract=ANNOTATED))
+    brier = tables.metrics(evidence).query("metric == 'brier'").set_index("site")["estimate"]
+    assert brier.isna().to_dict() == {"": False, "A": False, "B": False, "Z": True}
+    by_site = ANALYSES["cohort_table"]().tables(evidence, {})["cohort_by_site"]
+    rest = by_site.query("characteristic not in ['Subjects', 'Outcome']")
+    assert set(rest["site Z"]) <= {"", "under 10 values"}

@@ -177,7 +177,7 @@ def test_summaries_are_of_subjects_and_withheld_when_they_are_few(awkward):
     table = analysed(awkward, "feature_summary", {}, draw=True)[0]["feature_summary"]
     x = awkward[awkward["y"] == 1].groupby("id")["m0"].mean().to_numpy()
     row = table.query("feature == 'm0' and level == '1'").iloc[0]
-    expected = [30, x.mean(), x.std(ddof=1), np.median(x), np.percentile(x, 75)]
+    expected = [30, x.mean(), x.std(ddof=1), *(float(f"{q:.3g}") for q in np.percentile(x, [50, 75]))]
     assert row[["n", "mean", "sd", "median", "q3"]].tolist() == approx(expected)
     assert table.query("feature == 'm4'")[["mean", "median", "q1"]].isna().all(axis=None)
 
@@ -246,3 +246,11 @@ def test_the_scorecard_gives_the_final_models_scores_from_unlogged_values():
 def test_a_bad_request_is_refused_before_any_fit(name, settings, message):
     with pytest.raises(PlanError, match=message):
         Prepared.load(write_study(simulated(), analyses={name: settings}))
+
+
+def test_the_whole_panel_has_the_interval_of_the_studys_own_cross_validation():
+    cv = {"folds": 3, "repeats": 3}
+    tables, evidence = analysed(simulated(60), "panel_size", cv | {"sizes": [5]}, validation={"cv": cv})
+    auc = evidence.measured["logistic", "cv"][0].figure
+    found = tables["panel_size"].iloc[0][["auc", "auc_lower", "auc_upper"]]
+    assert found.tolist() == approx([auc.estimate, auc.lower, auc.upper])

@@ -45,3 +45,13 @@ def test_logistic_regression_matches_statsmodels():
     X = rng.normal(size=(200, 4))
     y = (X[:, 0] + rng.logistic(size=200) > 0).astype(float)
     assert fit_logistic(X, y) == approx(sm.Logit(y, sm.add_constant(X)).fit(disp=0).params, abs=1e-8)
+
+
+def test_a_site_with_no_spread_does_not_outweigh_the_others():
+    others = [stats.Estimate.wald(gain, 0.1) for gain in (0.06, 0.05, 0.07)]
+    alike = stats.auc_difference([0, 0, 1, 1], [1, 2, 3, 4], [2, 1, 4, 3])
+    pooled = stats.random_effects([*others, alike], proportion=False, dependence=2)
+    assert alike.se == 0
+    assert pooled.estimate == approx(0.045)
+    assert pooled.upper > 0.1
+    assert "no spread" in pooled.note

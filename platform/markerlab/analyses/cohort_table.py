@@ -27,12 +27,15 @@ def _summary(values: Floats) -> str:
     return f"{median} ({low} to {high})"
 
 
-def _shares(hits: Ints, totals: Ints) -> list[str]:
-    return [f"{hit} ({hit / total:.0%})" if total else "" for hit, total in zip(hits, totals, strict=True)]
+def _shares(hits: Ints, totals: Ints, fewest: int) -> list[str]:
+    return [
+        f"{hit} ({hit / total:.0%})" if total >= fewest else f"under {fewest} values" if total else ""
+        for hit, total in zip(hits, totals, strict=True)
+    ]
 
 
 def _lines(
-    name: str, values: Floats, levels: Sequence[str] | None, groups: Groups
+    name: str, values: Floats, levels: Sequence[str] | None, groups: Groups, fewest: int = FEWEST
 ) -> Iterator[tuple[object, ...]]:
     known = [values[members & ~np.isnan(values)] for members in groups.values()]
     sizes, everyone = np.array([len(own) for own in known]), np.array([m.sum() for m in groups.values()])
@@ -44,10 +47,10 @@ def _lines(
         tested = stats.compare_counts(tallies)
         for level, tally in zip(levels, tallies, strict=True):
             if tally.any():
-                yield name, level, *_shares(tally, sizes), tested.test, tested.p
+                yield name, level, *_shares(tally, sizes, fewest), tested.test, tested.p
                 tested = Tested()
     if (sizes < everyone).any():
-        yield name, "missing", *_shares(everyone - sizes, everyone), "", np.nan
+        yield name, "missing", *_shares(everyone - sizes, everyone, fewest), "", np.nan
 
 
 class CohortTable(Analysis):
@@ -87,7 +90,7 @@ class CohortTable(Analysis):
                 ("Subjects", "", *(str(m.sum()) for m in groups.values()), "", np.nan)
             ]
             if by == "site":
-                lines += _lines("Outcome", y.astype(float), ("controls", "cases"), groups)
+                lines += _lines("Outcome", y.astype(float), ("controls", "cases"), groups, fewest=1)
             for name, values, levels in columns:
                 lines += _lines(name, values, levels, groups)
                 if levels is None and 2 < len(groups) <= MOST_PAIRED:

@@ -4,12 +4,10 @@ from pydantic import Field
 
 from markerlab.analyses.analysis import Extra, Tables
 from markerlab.analyses.canvas import COLOURS, Canvas, wrapped
+from markerlab.analyses.cohort_table import FEWEST
 from markerlab.analyses.descriptive import Descriptive
 from markerlab.analyses.evidence import Evidence
 from markerlab.analyses.single_features import separation
-
-FEWEST = 5
-"""Values that a summary needs, so that it gives away none of them."""
 
 
 class FeatureSummary(Descriptive):
@@ -31,6 +29,7 @@ class FeatureSummary(Descriptive):
         for level in np.unique(subjects.level):
             own = values[subjects.level == level]
             n, quartiles = own.count(), own.quantile([0.25, 0.5, 0.75]).set_axis(["q1", "median", "q3"]).T
+            quartiles = quartiles.map(lambda q: float(f"{q:.3g}"))  # a quartile can be one subject's value
             figures = pd.DataFrame({"mean": own.mean(), "sd": own.std(), "se": own.sem()}).join(quartiles)
             figures["cv"] = figures["sd"] / figures["mean"].where(figures["mean"] > 0)
             figures.loc[n < FEWEST] = np.nan

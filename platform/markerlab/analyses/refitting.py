@@ -74,7 +74,9 @@ class Refitting(Analysis):
         if not len(known):
             return [np.nan] * 3
         tested = self.test_share or 1 / self.folds
-        mean = across_folds(known, tested / (1 - tested), subjects=subjects)
+        mean = across_folds(
+            known, tested / (1 - tested), subjects=subjects, dependence=METRICS["auc"].dependence
+        )
         return [mean.estimate, mean.lower, mean.upper]
 
     def mean_auc(self, setup: Setup, aucs: ArrayLike) -> list[float]:

@@ -51,8 +51,9 @@ def random_effects(sites: Sequence[Estimate], *, proportion: bool = True, depend
     """REML meta-analysis with the Hartung-Knapp interval, on the logit scale for a `proportion` or AUC.
 
     The interval is on t(k - 1) and the prediction interval on t(k - 2). Sites with no figure or no
-    standard error are left out. The interval is never narrower than the fixed-effect one with its
-    variance multiplied by `dependence`.
+    standard error are left out. A standard error of zero would outweigh all other sites, so the largest
+    stands in for it. The interval is never narrower than the fixed-effect one with its variance
+    multiplied by `dependence`.
     """
     usable = [site for site in sites if site.defined and not math.isnan(site.se)]
     k = len(usable)
@@ -63,7 +64,8 @@ def random_effects(sites: Sequence[Estimate], *, proportion: bool = True, depend
             **vars(replace(usable[0], note="only one site gives this figure: it is that site's own"))
         )
     effect, se = np.array([_logit_scale(s) if proportion else (s.estimate, s.se) for s in usable]).T
-    variance = np.maximum(se**2, 1e-12)
+    flat = se < 1e-9  # as from a constant score, or two scores that order a few subjects alike
+    variance = np.maximum(np.where(flat, se.max(), se) ** 2, 1e-12)
     tau2 = _reml(effect, variance)
     weight = 1 / (variance + tau2)
     mean = float(weight @ effect / weight.sum())
@@ -72,6 +74,7 @@ def random_effects(sites: Sequence[Estimate], *, proportion: bool = True, depend
     if edges or spread < 1e-9:  # such sites agree by construction, which is no sign of precision
         spread = max(spread, math.sqrt(1 / weight.sum()))
     notes = [f"from {k} of {len(sites)} sites"] * (k < len(sites))
+    notes += ["a site with no spread weighs as the least precise one"] * (0 < int(flat.sum()) < k)
     if (least := math.sqrt(dependence / (1 / variance).sum()) * quantile() / quantile(k - 1)) > spread:
         spread = least
         notes.append("the sites agree closely, so the interval is set by their sizes")

@@ -32,6 +32,8 @@ class Metric:
     """Whether the mean over small test sets is sound. If not, it is measured on all of them together."""
     follows_prevalence: bool = False
     """Stratified test sets all have the cohort's prevalence, so their spread hides the doubt about that."""
+    shows_risks: bool = False
+    """Whether the risks of a very few subjects could be worked out from it."""
     dependence: float = 1.6
     """When subjects take turns at training and testing, a chance pattern counts in both roles. On weak
     signal that up to doubles the variance of the mean, which the spread between test sets cannot show.
@@ -94,6 +96,7 @@ METRICS = {
             lambda p: stats.brier(p.y, p.risk),
             higher_is_better=False,
             follows_prevalence=True,
+            shows_risks=True,
         ),
         Metric(
             "accuracy",
@@ -116,6 +119,7 @@ METRICS = {
             "calibration_slope",
             "Calibration slope",
             lambda p: stats.calibration_slope(p.y, p.risk),
+            shows_risks=True,
             within=ANY,
             higher_is_better=None,
         ),
@@ -123,11 +127,17 @@ METRICS = {
             "calibration_intercept",
             "Calibration intercept",
             lambda p: stats.calibration_intercept(p.y, p.risk),
+            shows_risks=True,
             within=ANY,
             higher_is_better=None,
         ),
         _merging(
-            "oe_ratio", "O:E", lambda p: stats.oe_ratio(p.y, p.risk), within=POSITIVE, higher_is_better=None
+            "oe_ratio",
+            "O:E",
+            lambda p: stats.oe_ratio(p.y, p.risk),
+            shows_risks=True,
+            within=POSITIVE,
+            higher_is_better=None,
         ),
     )
 }

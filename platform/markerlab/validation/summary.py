@@ -12,6 +12,9 @@ from markerlab.validation.design import Design, joined
 from markerlab.validation.metrics import Metric
 from markerlab.validation.predictions import Predictions, counts
 
+FEWEST = 5
+"""Subjects that a summary of risks needs, so that it gives away none of theirs."""
+
 
 @dataclass(frozen=True)
 class Measured:
@@ -31,7 +34,8 @@ def _measure(
     cases, controls = counts(scored)
     unscored = sum(counts(folds)) - cases - controls
     for metric in metrics:
-        figure = design.combine(metric, scored)
+        withheld = metric.shows_risks and 0 < cases + controls < FEWEST
+        figure = Estimate(note=f"under {FEWEST} subjects") if withheld else design.combine(metric, scored)
         note = joined(figure.note, f"{unscored} subjects have no score" if unscored else "")
         yield Measured(site, metric.name, replace(figure, note=note), cases + controls, cases)
 
