@@ -254,3 +254,8 @@ def test_the_whole_panel_has_the_interval_of_the_studys_own_cross_validation():
     auc = evidence.measured["logistic", "cv"][0].figure
     found = tables["panel_size"].iloc[0][["auc", "auc_lower", "auc_upper"]]
     assert found.tolist() == approx([auc.estimate, auc.lower, auc.upper])
+
+
+def test_the_papers_protocol_does_not_rescale_lome_on_its_selection():
+    with pytest.raises(PlanError, match="area of all ions"):
+        analysed(simulated(60), "paper_protocol", QUICK, methods={"lome": {}})

@@ -7,6 +7,7 @@ import pandas as pd
 from markerlab.analyses.analysis import Extra, Tables
 from markerlab.analyses.evidence import Evidence, Setup
 from markerlab.analyses.panels import Ranked, Sizes, Spans, indivisible, judge, sizes_for
+from markerlab.analyses.probing import is_lome
 from markerlab.analyses.refitting import FIGURES, Refitting
 from markerlab.cohort.cohort import Sample
 from markerlab.engine.task import Probe, Split, Task
@@ -62,6 +63,8 @@ class PaperProtocol(Refitting):
     sizes: Sizes | None = None
 
     def unfit(self, recipe: Recipe) -> str:
+        if is_lome(recipe) and recipe.params.get("total_area", True):
+            return "scales by the area of all ions, so on its selection alone it would be another model"
         return indivisible(recipe) or ("" if recipe.method.selected else "selects no features")
 
     def _sizes(self, recipe: Recipe) -> tuple[int, ...]:
