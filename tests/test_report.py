@@ -53,7 +53,7 @@ def test_the_report_opens_offline_with_the_answer_first(scheduler):
         assert said in answer
     assert "3 trials of 5-fold inner" in text and "TRIPOD+AI" in text and "Permutation" not in text
 
-    sheets = pd.read_excel(result.folder / "tables.xlsx", sheet_name=None)
+    sheets = pd.read_excel(result.folder / "tables.xlsx", sheet_name=None, engine="openpyxl")
     assert list(sheets["metrics"]["estimate"]) == approx(list(result.metrics["estimate"]), nan_ok=True)
     assert "{=1+1}" in set(sheets["metrics"]["site"])
     audit = sheets["split_audit"].iloc[0]

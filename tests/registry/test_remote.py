@@ -74,6 +74,8 @@ def test_small_counts_are_hidden_and_a_hidden_rate_is_not_pooled(scheduler):
     )
     assert good["cases"] == 20 and good["figures"]["sensitivity"]["estimate"] is None
     assert "a site hid this figure" in cli("pool", "tiny.json", "good.json").text
+    simulated(effect=1.8).assign(site="all three").to_csv("merged.csv", index=False)
+    assert "under another name" in cli("validate", "trial/1", "merged.csv", "--out", "merged.json").text
     assert "not a summary" in cli("pool", "tiny.csv").text
 
     simulated(60, seed=3).assign(site="good").to_csv("other.csv", index=False)

@@ -3,7 +3,10 @@
 An expectation costs milliseconds whatever it looks at, so the judging suite has one per rule, not per column.
 """
 
+import logging
+import warnings
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -13,8 +16,19 @@ from markerlab.cohort.findings import CODES, ERRORS
 from markerlab.cohort.rules import Column
 
 
+@cache
+def _library() -> Any:
+    """Imported late: it takes seconds, and scoring does without it."""
+    shown = warnings.showwarning
+    import great_expectations
+
+    if warnings.showwarning is not shown:  # it diverts all of the process's warnings to a silent log
+        logging.captureWarnings(False)
+    return great_expectations
+
+
 def validate(frame: pd.DataFrame, suite: Any) -> Any:
-    import great_expectations as gx  # takes seconds, and scoring does without it
+    gx = _library()
     from great_expectations.data_context.types.base import ProgressBarsConfig
 
     context = gx.get_context(mode="ephemeral")  # one per call: a shared one mixes threads' results
@@ -24,8 +38,7 @@ def validate(frame: pd.DataFrame, suite: Any) -> Any:
 
 
 def _suite(contract: Contract, expectations: list[Any]) -> Any:
-    import great_expectations as gx
-
+    gx = _library()
     return gx.ExpectationSuite(f"{contract.name} version {contract.version}", expectations=expectations)
 
 

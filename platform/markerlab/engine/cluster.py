@@ -83,6 +83,8 @@ class Cluster:
         import dask.config
         from distributed import Client, LocalCluster, Security
 
+        # The cohort is meant to travel, once, however large it is.
+        self._stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}))
         if self._scheduler:
             try:
                 self.client = Client(self._scheduler, timeout=10, set_as_default=False)

@@ -12,7 +12,7 @@ from markerlab.errors import FitError
 from markerlab.model.calibration import Calibration, standardisation
 from markerlab.model.estimating import fit_estimator, prepare_training, row_scores
 from markerlab.model.inner import InnerFolds
-from markerlab.model.model import Model, TrainedOn, combined, site_contents
+from markerlab.model.model import Model, TrainedOn, combined, content_checksum
 from markerlab.model.recipe import Recipe
 from markerlab.model.search import search
 from markerlab.stats.discrimination import youden_cutoff
@@ -31,7 +31,9 @@ class Fitted:
 def _trained_on(sample: Sample, final: bool) -> TrainedOn:
     sites = tuple(sample.sites[code] for code in np.unique(sample.origin.site))
     files = tuple(file for file in sample.files if set(file.sites) & set(sites))
-    contents = tuple(site_contents(sample).values()) if final else ()
+    values, site = sample.table.values, sample.origin.site
+    parts = [*(site == code for code in np.unique(site)), site >= 0] if final else []
+    contents = tuple(dict.fromkeys(content_checksum(values[rows]) for rows in parts))
     return TrainedOn(sites, files, *sample.counts(np.arange(len(sample.y))), sample.contrast, contents)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from markerlab.arrays import Flags, Floats, Texts
-from markerlab.cohort.cohort import Origin, Sample, SourceFile
+from markerlab.cohort.cohort import Origin, SourceFile
 from markerlab.cohort.contract import Contract
 from markerlab.cohort.table import Table
 from markerlab.fingerprint import fingerprint
@@ -27,16 +27,11 @@ class TrainedOn:
     controls: int
     contrast: tuple[tuple[int, ...], tuple[int, ...]]
     contents: tuple[str, ...]
-    """For a final model, a checksum of each site's rows, by which a renamed or resaved copy is known."""
+    """For a final model, checksums of each site's rows and of all, by which a resaved copy is known."""
 
 
-def site_contents(sample: Sample) -> dict[str, str]:
-    def checksum(here: Flags) -> str:
-        values = sample.table.values[here]
-        return fingerprint(np.sort(np.sort(np.nan_to_num(values), axis=0), axis=1))  # in any order
-
-    site = sample.origin.site
-    return {sample.sites[code]: checksum(site == code) for code in np.unique(site)}
+def content_checksum(values: Floats) -> str:
+    return fingerprint(np.sort(np.sort(np.nan_to_num(values), axis=0), axis=1))  # in any order
 
 
 @dataclass(frozen=True)

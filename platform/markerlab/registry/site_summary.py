@@ -15,7 +15,7 @@ from markerlab.cohort.contract import level_key
 from markerlab.cohort.inputs import read_cohort
 from markerlab.engine.task import Fit, Split
 from markerlab.errors import DataError
-from markerlab.model.model import Model, site_contents
+from markerlab.model.model import Model, content_checksum
 from markerlab.stats.estimate import Estimate
 from markerlab.validation.metrics import METRICS
 from markerlab.validation.predictions import Predictions
@@ -107,16 +107,15 @@ def _small(*counts: int) -> bool:
 
 
 def _site(sample: Sample, model: Model) -> SiteSummary:
-    ((site, content),) = site_contents(sample).items()
     score, rows = model.score(sample.table, sample.origin), np.arange(len(sample.y))
     said = Predictions.of(sample, Split(rows, rows), Fit(score, model.risk(score), model.cutoff)).scored()
     cleared, alarms, missed, found = np.bincount(2 * said.y + said.positive, minlength=4).tolist()
     few = _small(missed + found, cleared + alarms)
     hidden = {"sensitivity": _small(missed, found), "specificity": _small(cleared, alarms)}
     return SiteSummary(
-        site=site,
+        site=sample.sites[sample.origin.site[0]],
         files=tuple(file.sha256 for file in sample.files),
-        content=content,
+        content=content_checksum(sample.table.values),
         n=None if few else len(said.y),
         cases=None if few else missed + found,
         figures={
