@@ -6,8 +6,8 @@ import io
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Set
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Set
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -120,22 +120,29 @@ def _parse(
     ended = start < len(content) and content.endswith(b"\n")
     body = pa.py_buffer(content).slice(start) if ended else pa.py_buffer(content[start:] + b"\n")
     block = min(max(1 << 22, 4096 * width), 1 << 28)
-    try:
-        table = arrow_csv.read_csv(
+
+    def read(handler: Callable[[Any], str] | None) -> pa.Table:
+        return arrow_csv.read_csv(
             pa.BufferReader(body),
             arrow_csv.ReadOptions(
-                column_names=list(map(str, range(width))), use_threads=False, block_size=block
+                column_names=list(map(str, range(width))), use_threads=not handler, block_size=block
             ),
             arrow_csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=b'"' in content,
                 ignore_empty_lines=False,
-                invalid_row_handler=misfit,
+                invalid_row_handler=handler,
             ),
             arrow_csv.ConvertOptions(
                 default_column_type=pa.string(), null_values=[""], strings_can_be_null=True, check_utf8=False
             ),
         )
+
+    if len(body) > block:
+        with suppress(pa.ArrowInvalid):  # threads are quicker, but cannot tell a misfit row's number
+            return read(None), blank
+    try:
+        table = read(misfit)
     except pa.ArrowInvalid as error:
         if not ragged:
             raise DataError(f"{path}: a cell never ends. Close each quotation mark.") from error

@@ -74,14 +74,18 @@ def _remove(R: Floats, members: Ints, size: int, position: int) -> int:
 
 
 @numba.njit(cache=True, nogil=True, fastmath={"reassoc"})  # type: ignore[untyped-decorator]
-def _entry(rows: Floats, gram: bool, first: int, second: int) -> float:
-    """Of Q. BLAS is slow to call for so little, and a sum that may be reordered is vectorised too."""
-    if gram:
-        return float(rows[first, second])
+def _dot(first: Floats, second: Floats) -> float:
+    """BLAS is slow to call for so little, and a sum that may be reordered is vectorised too."""
     product = 0.0
-    for j in range(rows.shape[1]):
-        product += rows[first, j] * rows[second, j]
+    for j in range(len(first)):
+        product += first[j] * second[j]
     return product
+
+
+@kernel
+def _entry(rows: Floats, gram: bool, first: int, second: int) -> float:
+    """Of Q."""
+    return float(rows[first, second] if gram else _dot(rows[first], rows[second]))
 
 
 @kernel
@@ -92,7 +96,7 @@ def _border(rows: Floats, gram: bool, y: Floats, R: Floats, basis: Ints, row: in
         column[k] = _entry(rows, gram, row, member) + y[row] * y[member]
     _forward(R, column)
     own = _entry(rows, gram, row, row) + 1
-    distance = own - column @ column
+    distance = own - _dot(column, column)
     return column, distance if distance > 1e-13 * own and len(basis) < len(R) else 0.0
 
 
@@ -103,8 +107,8 @@ def _direction(R: Floats, signs: Floats, pull: Floats, imbalance: float) -> tupl
     Gives d, and the curvature that keeping y'a = 0 adds along it.
     """
     _forward(R, signs)
-    excess = imbalance - signs @ pull
-    shift = excess / (signs @ signs)
+    excess = imbalance - _dot(signs, pull)
+    shift = excess / _dot(signs, signs)
     for k in range(len(signs)):
         signs[k] = -pull[k] - shift * signs[k]
     _backward(R, signs)
@@ -215,15 +219,24 @@ def solve(rows: Floats, gram: bool, y: Floats, cost: Floats, a: Floats) -> float
 def _weakest(Z: Floats, a: Floats, left: int) -> int:
     """Of the first `left` columns, the first with the least weight."""
     weights, support = np.zeros(left), np.flatnonzero(a)
-    for k in range(0, len(support), 2):  # two rows at a time halves the passes over the weights
-        i, other = support[k], support[min(k + 1, len(support) - 1)]
-        first, second = a[i], a[other] * (other != i)
+    whole = len(support) // 4 * 4
+    for k in range(0, whole, 4):  # four rows at a time makes fewer passes over the weights
+        p, q, r, s = support[k], support[k + 1], support[k + 2], support[k + 3]
+        ap, aq, ar, as_ = a[p], a[q], a[r], a[s]
         for j in range(left):
-            weights[j] += first * Z[i, j] + second * Z[other, j]
-    least, weakest = np.inf, 0
+            weights[j] += (ap * Z[p, j] + aq * Z[q, j]) + (ar * Z[r, j] + as_ * Z[s, j])
+    for i in support[whole:]:
+        ai = a[i]
+        for j in range(left):
+            weights[j] += ai * Z[i, j]
+    # Magnitudes order like their bits, and a minimum of integers is vectorised.
+    bits = np.abs(weights).view(np.int64)
+    least = bits[0]
     for j in range(left):
-        if abs(weights[j]) < least:
-            least, weakest = abs(weights[j]) - NEGLIGIBLE, j
+        least = min(least, bits[j])
+    limit, weakest = np.array([least]).view(np.float64)[0] + NEGLIGIBLE, 0
+    while abs(weights[weakest]) > limit:
+        weakest += 1
     return weakest
 
 
@@ -238,9 +251,9 @@ def eliminate(Z: Floats, y: Floats, cost: Floats) -> Ints:
         weakest = _weakest(Z, a, left)
         dropped = Z[:, weakest].copy()
         for i in range(n):
-            Z[i, weakest] = Z[i, left - 1]
+            Z[i, weakest], own = Z[i, left - 1], dropped[i]
             for k in range(len(Q)):
-                Q[i, k] -= dropped[i] * dropped[k]
+                Q[i, k] -= own * dropped[k]
         position[feature[weakest]] = left
         feature[weakest] = feature[left - 1]
     return position
