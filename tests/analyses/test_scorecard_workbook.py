@@ -67,7 +67,10 @@ def test_a_studys_model_exports_and_its_optimistic_figure_stays_out_of_the_metri
     assert not np.isclose(result.metrics["estimate"], optimistic).any()
 
     scorecard("out/models/main/wda", Path("wda.xlsx"))
-    sheet, table = pd.read_excel("wda.xlsx", header=None), pd.read_csv("out/tables/scorecard.csv")
+    sheet, table = (
+        pd.read_excel("wda.xlsx", header=None, engine="openpyxl"),
+        pd.read_csv("out/tables/scorecard.csv"),
+    )
     assert sheet.iloc[4, 4:].tolist() == table["feature"].tolist()
     assert approx(table[["sign", "cutoff", "weight"]].to_numpy()) == sheet.iloc[1:4, 4:].to_numpy(float).T
 
