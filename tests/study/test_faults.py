@@ -90,6 +90,8 @@ def test_a_worker_with_other_code_is_reported_before_any_fit(workspace):
 
 
 def test_ctrl_c_leaves_no_process_behind(rerun, workspace):
+    # A suite started in the background ignores Ctrl-C, and its children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with started(
         [*COMMAND, "run", study(), "--out", "out", "--workers", "1"], stderr=subprocess.PIPE
     ) as driver:
