@@ -12,7 +12,6 @@ from sklearn.svm import SVC
 from markerlab.errors import FitError
 from markerlab.methods import METHODS, ExistingTest, Logistic, Mayo
 from markerlab.methods.external import holds_rows
-from markerlab.methods.forest import out_of_bag
 from tests.cohorts import as_sample, simulated
 
 FACTORS = ["smoker", "cancer_history", "spiculation", "upper_lobe"]
@@ -55,12 +54,6 @@ def test_linear_is_least_squares(features):
     linear = METHODS["linear"].estimator(**METHODS["linear"].defaults).fit(X[:60], y[:60])
     expected = LinearRegression().fit(X[:60], 2 * y[:60] - 1).predict(X[60:])
     assert linear.decision_function(X[60:]) == approx(expected, abs=1e-6)
-
-
-def test_out_of_bag_scores_match_scikit_learn():
-    X, y = arrays(5)
-    forest = RandomForestClassifier(40, oob_score=True, random_state=0).fit(X, y)
-    assert out_of_bag(forest, X) == approx(forest.oob_decision_function_[:, 1])
 
 
 @pytest.mark.parametrize(

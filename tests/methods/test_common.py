@@ -56,7 +56,7 @@ def test_passes_scikit_learns_checks(name):
     method = METHODS[name]
     estimator = method.estimator(**{**method.defaults, **CHECKED_PARAMS.get(name, PARAMS.get(name, {}))})
     results = check_estimator(estimator, on_fail=None, on_skip=None)
-    # A study never weights rows, and scikit-learn's own forest and SVC fail its checks of weights.
+    # A study never weights rows, and scikit-learn's own SVC fails its checks of weights.
     failed = [
         r for r in results if r["status"] == "failed" and "sample_weight_equivalence" not in r["check_name"]
     ]

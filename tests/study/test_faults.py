@@ -20,7 +20,7 @@ LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.
 
 
 def study(folder="."):
-    methods = {"forest": {"params": {"n_estimators": 60}}}
+    methods = {"forest": {"params": {"n_estimators": 1000}}}  # slow enough to be interrupted
     return write_study(
         simulated(sites=1), folder, methods=methods, validation={"cv": {"folds": 3, "repeats": 10}}
     )

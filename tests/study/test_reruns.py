@@ -24,7 +24,11 @@ class Mine(LogisticRegression):
 
 
 def test_one_worker_two_workers_and_a_killed_run_give_the_same_results(monkeypatch):
-    methods = {"logistic": {"search": {"trials": 12}}, "wda": {}, "forest": {"params": {"n_estimators": 100}}}
+    methods = {
+        "logistic": {"search": {"trials": 12}},
+        "wda": {},
+        "forest": {"params": {"n_estimators": 1500}},
+    }
     study = write_study(simulated(), methods=methods, validation={"cv": {"repeats": 4}, "leave_site_out": {}})
     monkeypatch.setenv("MARKERLAB_WORKSPACE", "first")
     total = markerlab.run(study, "one", workers=1).computed

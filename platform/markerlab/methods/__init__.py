@@ -8,6 +8,7 @@ from markerlab.methods.brock import Brock
 from markerlab.methods.column import ExistingTest
 from markerlab.methods.combined import CombinedModel
 from markerlab.methods.declaration import Method
+from markerlab.methods.forest import Forest
 from markerlab.methods.herder import Herder
 from markerlab.methods.logistic import Logistic
 from markerlab.methods.lome import LOME
@@ -29,6 +30,7 @@ __all__ = [
     "Brock",
     "CombinedModel",
     "ExistingTest",
+    "Forest",
     "Herder",
     "Logistic",
     "Mayo",
