@@ -3,6 +3,8 @@ import pandas as pd
 from markerlab.analyses.analysis import Analysis, Extra, Tables
 from markerlab.analyses.evidence import Evidence
 
+LEFT_OUT = "Left out: "
+
 
 class Flow(Analysis):
     name = "flow"
@@ -19,7 +21,7 @@ class Flow(Analysis):
         steps: list[tuple[object, ...]] = [
             ("In the files", len(sample.y) + sum(left_out.values()), None, None)
         ]
-        steps += [(f"Left out: {reason}", rows, None, None) for reason, rows in left_out.items() if rows]
+        steps += [(LEFT_OUT + reason, rows, None, None) for reason, rows in left_out.items() if rows]
         for role, rows in (("Development", setup.final.train), ("External", setup.final.test)):
             for code, site in enumerate(sample.sites):
                 if len(here := rows[sample.origin.site[rows] == code]):

@@ -11,6 +11,7 @@ import pandas as pd
 
 from markerlab.report import printing, write_up
 from markerlab.report.answer import answer
+from markerlab.report.checklist import checklist
 from markerlab.report.ranking import rank
 
 
@@ -54,7 +55,7 @@ def write_report(
         manifest=manifest,
         contrasts=[_contrast(name, manifest, tables) for name in manifest["plan"]["contrasts"]],
         sections=list(enumerate(sections)),
-        paragraph=write_up.paragraph(manifest),
-        checklist=write_up.checklist(manifest),
+        paragraph=write_up.paragraph(manifest, tables["tables/flow"]),
+        checklist=checklist(manifest, tables["tables/flow"]),
     )
     path.write_text(page, "utf-8")

@@ -1,5 +1,6 @@
 """Result tables as a page prints them."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,7 +29,10 @@ def _cell(value: Any) -> str:
         return ""
     if isinstance(value, float):
         return f"{value:.3f}" if value == 0 or 0.001 <= abs(value) < 1e5 else f"{value:.2e}"
-    return f"{value:,}" if type(value) is int else str(value)
+    if type(value) is int:
+        return f"{value:,}"
+    # A line may break before an interval, but not inside it.
+    return re.sub(r"\(\S+ to \S+\)", lambda found: found[0].replace(" ", "\N{NO-BREAK SPACE}"), str(value))
 
 
 def _wide(table: pd.DataFrame) -> pd.DataFrame:
@@ -39,7 +43,7 @@ def _wide(table: pd.DataFrame) -> pd.DataFrame:
             tuple(str(row[key]) for key in keys), {key: row[key] for key in keys} | {"note": ""}
         )
         title = METRICS[row["metric"]].title if row["metric"] in METRICS else row["metric"]
-        own[title] = interval(row).replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
+        own[title] = interval(row)
         own["note"] += f"; {row['note']}"
     return pd.DataFrame(rows.values())
 

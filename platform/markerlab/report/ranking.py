@@ -10,6 +10,12 @@ from markerlab.validation import DESIGNS
 from markerlab.validation.metrics import ADJUSTED, METRICS
 
 BESIDE = ("auc", "sensitivity", "specificity", "brier")
+Figures = Mapping[tuple[str, str], Mapping[Any, Any]]
+"""Rows of a table, by method and metric."""
+PAIRED = (
+    "A gain is summarised from paired differences, on the subjects that both methods scored, "
+    "so it need not equal the difference of the two AUCs"
+)
 
 
 @dataclass(frozen=True)
@@ -33,9 +39,20 @@ def p_value(p: float) -> str:
     return "" if pd.isna(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def overall(table: pd.DataFrame, contrast: str, design: str) -> dict[tuple[str, str], Mapping[Any, Any]]:
+def overall(table: pd.DataFrame, contrast: str, design: str) -> Figures:
     rows = table[(table["contrast"] == contrast) & (table["design"] == design) & (table["site"] == "")]
     return {(row["method"], row["metric"]): row for row in rows.to_dict("records")}
+
+
+def by_site(metrics: pd.DataFrame, method: str, design: str, metric: str) -> list[dict[Any, Any]]:
+    """From one contrast's rows."""
+    wanted = metrics[["method", "design", "metric"]].eq([method, design, metric]).all(axis=1)
+    return metrics[wanted & (metrics["site"] != "")].to_dict("records")
+
+
+def _unlike_the_difference(gain: Mapping[Any, Any], figures: Figures) -> bool:
+    ours, theirs = (figures[gain[side], "auc"]["estimate"] for side in ("method", "compared_to"))
+    return bool(abs(ours - theirs - gain["estimate"]) > 0.001)
 
 
 def rank(
@@ -70,6 +87,8 @@ def rank(
     most = max((figures[method, primary.name] for method in models), key=lambda row: row["n"])
     basis = f"{DESIGNS[design].title}, {most['n']:,} subjects of whom {most['cases']:,} are cases"
     remarks = [f"{', '.join(methods)}: {note}" for note, methods in notes.items()]
+    if any(_unlike_the_difference(gain, figures) for (_, name), gain in gains.items() if name == "auc"):
+        remarks.append(PAIRED)
     best, picked = table["Method"].iloc[0], ""
     if (compared := estimates.count()) > 1:
         bounded = interval(figures[best, primary.name + ADJUSTED])

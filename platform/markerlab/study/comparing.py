@@ -94,9 +94,9 @@ def _compare(runs: Sequence[_Run], contrast: str, design: str) -> Comparison:
         if obstacle:
             notes.append(f"No paired test of {run.label} against {first.label}: {obstacle}")
         for method, figure in figures.to_dict("index").items():
-            rows.append(
-                {"Run": run.label, "Method": method, "AUC (95% CI)": interval(figure), "n": figure["n"]}
-            )
+            failed = f"{contrast}/{method}" in run.manifest["failures"]
+            auc = interval(figure) or ("failed" if failed else "undefined")
+            rows.append({"Run": run.label, "Method": method, "AUC (95% CI)": auc, "n": figure["n"]})
             if run is not first and not obstacle and len(baseline) and pd.notna(figure["estimate"]):
                 rival = str(method if method in baseline else baseline.idxmax())
                 both = paired(
