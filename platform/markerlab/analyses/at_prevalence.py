@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import Field
 
 from markerlab.analyses.analysis import FIGURE, Extra, Share, Tables
+from markerlab.analyses.canvas import Canvas, wrapped
 from markerlab.analyses.evidence import Evidence, Setup
 from markerlab.analyses.refitting import Refitting
 from markerlab.arrays import Floats
@@ -22,6 +23,13 @@ from markerlab.validation.predictions import Predictions
 
 MOST_DRAWN = 1_000_000
 OPTIMISTIC = "Youden on the test sample (optimistic)"
+OWN_CUTOFF = "the model's cutoff"
+DRAWN = {
+    "auc_pooled": "AUC ignoring site",
+    "average precision": "Average precision",
+    "sensitivity": "Sensitivity at its cutoff",
+    "specificity": "Specificity at its cutoff",
+}
 Figures = dict[tuple[str, str], float]
 """By decision rule, which is blank for a figure that needs none, and metric."""
 
@@ -56,7 +64,7 @@ def split_figures(draws: Draws, one: Predictions, limits: Limits) -> Figures:
         # A sample in which the classes barely overlap has a huge slope.
         ("", "calibration_slope"): float(np.median(slope)) if len(slope := _known(slope)) else math.nan,
         ("", "calibration_intercept"): _mean(intercept),
-        **_rule("the model's cutoff", *draws.rates(one.positive)),
+        **_rule(OWN_CUTOFF, *draws.rates(one.positive)),
         **_rule(OPTIMISTIC, ranking["sensitivity"], ranking["specificity"]),
         (OPTIMISTIC, "cutoff"): _mean(ranking["cutoff"]),
         **_rule(f"rule out below {limits[0]:g}", *draws.rates(band > 0)),
@@ -85,8 +93,9 @@ class AtPrevalence(Refitting):
     title = "Performance at the target prevalence"
     caption = (
         "In each split, the methods are fitted and shifted to the target prevalence, and the test subjects "
-        "are resampled to it, ignoring site. Figures are means over the splits (medians, for the diagnostic "
-        "likelihood ratios), with the range of 95% of the splits. Gains are over the comparator."
+        "that every method scored are resampled to it, ignoring site. Figures are means over the splits "
+        "(medians, for the diagnostic likelihood ratios), with the range of 95% of the splits. Gains are "
+        "over the comparator."
     )
     order = 52
     shown = ("at_prevalence", "at_prevalence_rules")
@@ -155,3 +164,17 @@ class AtPrevalence(Refitting):
             "at_prevalence_rules": table[ruled].drop(columns="splits"),
         }
         return tables if rows else {}
+
+    def draw(self, tables: Tables, canvas: Canvas) -> None:
+        rules = tables["at_prevalence_rules"]
+        table = pd.concat([tables[self.name], rules[rules["rule"] == OWN_CUTOFF]])
+        labels = [wrapped(method) for method in table["method"].unique()]
+        height = 0.7 + len(labels) * (0.15 + 0.13 * max(label.count("\n") + 1 for label in labels))
+        with canvas.figure(self.name, (3.6, height), len(DRAWN), 2, sharey=True) as panels:
+            for axes, (metric, title) in zip(panels, DRAWN.items(), strict=True):
+                rows = table[table["metric"] == metric]
+                y, colours = np.arange(len(rows)), [*map(canvas.colour, rows["method"])]
+                axes.hlines(y, rows["lower"], rows["upper"], colours, linewidth=2)
+                axes.scatter(rows["estimate"], y, 25, colours)
+                axes.set_yticks(y, labels)
+                axes.set(xlabel=title, xlim=(0, 1.02), ylim=(len(y) - 0.4, -0.6))

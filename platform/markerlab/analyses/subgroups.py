@@ -17,10 +17,16 @@ from markerlab.planfile import Several
 from markerlab.stats.estimate import Estimate
 from markerlab.validation.metrics import DIFFERENCES, METRICS, Metric
 from markerlab.validation.predictions import Predictions, counts, merged
+from markerlab.validation.summary import FEWEST
 
 MOST_LEVELS = 30
 MOST_PANELS = 12
 SHOWN = {name: METRICS[name] for name in ("auc", "sensitivity", "specificity")}
+TOO_FEW = f"under {FEWEST} cases or controls"
+
+
+def _too_few(folds: list[Predictions]) -> bool:
+    return min(counts(folds)) < FEWEST
 
 
 class Subgroups(Analysis):
@@ -28,7 +34,8 @@ class Subgroups(Analysis):
     title = "Subgroups"
     caption = (
         "The same fits, judged within each subgroup. One that only cases can be in, such as a stage, is set "
-        "against all controls, and the reverse. Intervals are not adjusted for the number of subgroups."
+        "against all controls, and the reverse. Intervals are not adjusted for the number of subgroups. "
+        f"An AUC needs {FEWEST} cases and {FEWEST} controls."
     )
     order = 55
     shown = ("subgroups",)
@@ -83,6 +90,9 @@ class Subgroups(Analysis):
 
         def combined(metric: Metric, folds: list[Predictions], members: Flags) -> Estimate:
             own = [fold.where(members[fold.subject]).scored() for fold in folds]
+            # DeLong's interval from two or three subjects is often narrow, and means nothing.
+            if metric.name == "auc" and _too_few(own):
+                return Estimate(note=TOO_FEW)
             if design.compares_across_sites:
                 return design.combine(metric, own)
             return metric.measure(merged(own, keep_scores=True))  # a site's part is too small to stand alone
@@ -93,8 +103,9 @@ class Subgroups(Analysis):
                 found = {label: combined(metric, folds, members) for label, metric in SHOWN.items()}
                 if both := evidence.paired.get((method, setup.primary)):
                     found["AUC gain"] = combined(DIFFERENCES["auc"], both, members)
-                sizes = counts(own := [fold.where(members[fold.subject]) for fold in folds])
-                if curve := roc_columns(setup, setup.primary, method, own):
+                own = [fold.where(members[fold.subject]) for fold in folds]
+                sizes = counts(scored := [fold.scored() for fold in own])
+                if not _too_few(scored) and (curve := roc_columns(setup, setup.primary, method, own)):
                     curves.append(pd.DataFrame({"by": name, "subgroup": level, "method": method, **curve}))
                 rows += [(name, level, against, method, *sizes, *cells(*figure)) for figure in found.items()]
         columns = ["by", "subgroup", "against", "method", "cases", "controls", *FIGURE]
@@ -112,6 +123,8 @@ class Subgroups(Analysis):
             axes.axvline(0.5, color="0.8", linewidth=1)
             axes.hlines(y, table["lower"], table["upper"], colours)
             axes.scatter(table["estimate"], y, 12, colours)
+            for blank in set(row) - set(row[table["estimate"].notna()]):
+                axes.text(0.52, int(blank), "undefined", color="0.4", va="center")
             axes.set_yticks(range(len(labels)), [wrapped(label) for label in labels])
             axes.set(xlabel="AUC", xlim=(0, 1.02), ylim=(len(labels) - 0.5, -0.5))
             canvas.legend(axes, list(methods))
