@@ -91,3 +91,29 @@ def test_sites_that_agree_by_chance_pool_no_tighter_than_their_sizes_allow():
     ]
     pooled = _table(sites).set_index(["site", "metric"]).loc[("", "calibration_slope")]
     assert pooled["upper"] - pooled["estimate"] == approx(1.96 * 0.2 / 2**0.5, rel=1e-3)
+
+
+def test_a_yes_or_no_test_gives_no_hidden_count_away_and_unscored_subjects_are_told(scheduler):
+    def calls(frame):
+        return frame.assign(m0=(frame["m0"] > 0.5).astype(float))
+
+    methods = {"strip": {"use": "column", "params": {"column": "m0"}}}
+    markerlab.run(write_study(calls(simulated()), methods=methods), scheduler=scheduler)
+
+    def summary(name, positive_cases, blank=0, rows=60):
+        frame = simulated(60, seed=1).sort_values("y").assign(site=name)
+        frame["m0"] = [1.0] * 10 + [0.0] * (50 - positive_cases) + [1.0] * positive_cases
+        frame.loc[frame.index[:blank], "m0"] = None
+        frame.tail(rows).to_csv(f"{name}.csv", index=False)
+        assert cli("validate", "trial/1", f"{name}.csv", "--out", f"{name}.json").status == 0
+        return json.loads(Path(f"{name}.json").read_text())["sites"][0]
+
+    # Twice the AUC less the specificity would be the hidden sensitivity, 28 of 30.
+    figures = summary("few misses", 28)["figures"]
+    assert {name for name in SHARED if figures[name]["estimate"] is not None} == {"specificity"}
+    auc = summary("gaps", 20, blank=2)["figures"]["auc"]
+    assert (
+        auc["estimate"] == approx((20 / 30 + 20 / 28) / 2) and auc["note"] == "under 5 subjects have no score"
+    )
+    assert summary("one", 20, rows=1)["content"] == summary("two", 20, rows=2)["content"] == ""
+    assert cli("pool", "one.json", "two.json", "gaps.json").status == 0

@@ -79,7 +79,7 @@ def pool(paths: Sequence[Path], workspace: Workspace) -> Pooling:
             twins = [
                 s.site
                 for s in (*known, *fresh)
-                if s.content == site.content and level_key(s.site) != level_key(site.site)
+                if site.content and s.content == site.content and level_key(s.site) != level_key(site.site)
             ]
             if reason := site.overlap(model):
                 raise DataError(f"{path} is not evidence: {reason}. Leave it out. Nothing was recorded.")

@@ -17,12 +17,12 @@ from markerlab.engine.task import Fit, Split
 from markerlab.errors import DataError
 from markerlab.model.model import Model, content_checksum
 from markerlab.stats.estimate import Estimate
+from markerlab.validation.design import joined
 from markerlab.validation.metrics import METRICS
 from markerlab.validation.predictions import Predictions
+from markerlab.validation.summary import FEWEST
 
-SMALL = 5
-"""Counts from 1 to below this are hidden, and so is every figure that would give one away."""
-HIDDEN = f"hidden, because it rests on a count below {SMALL}"
+HIDDEN = f"hidden, because it rests on a count below {FEWEST}"
 SHARED = (
     "auc",
     "sensitivity",
@@ -54,7 +54,10 @@ class Figure(_Record):
 
 
 class SiteSummary(_Record):
-    """`files` and `content` are checksums: of the files, and of the site's rows in them."""
+    """`files` and `content` are checksums: of the files, and of the site's rows in them.
+
+    Too few rows have no `content`, since their values could be guessed from it.
+    """
 
     site: str
     files: tuple[str, ...]
@@ -103,7 +106,7 @@ def tabulate(sites: Sequence[SiteSummary]) -> pd.DataFrame:
 
 
 def _small(*counts: int) -> bool:
-    return any(0 < count < SMALL for count in counts)
+    return any(0 < count < FEWEST for count in counts)
 
 
 def _site(sample: Sample, model: Model) -> SiteSummary:
@@ -112,16 +115,24 @@ def _site(sample: Sample, model: Model) -> SiteSummary:
     cleared, alarms, missed, found = np.bincount(2 * said.y + said.positive, minlength=4).tolist()
     few = _small(missed + found, cleared + alarms)
     hidden = {"sensitivity": _small(missed, found), "specificity": _small(cleared, alarms)}
+    # With only a few distinct scores, the other figures can be solved for a hidden count.
+    solvable = any(hidden.values()) and len(np.unique(said.score)) < FEWEST
+    unscored = len(score) - len(said.y)
+    gap = f"{f'under {FEWEST}' if _small(unscored) else unscored} subjects have no score" if unscored else ""
+
+    def figure(name: str) -> Figure:
+        if few or hidden.get(name, solvable):
+            return Figure(note=HIDDEN)
+        measured = METRICS[name].measure(said)
+        return Figure.of(replace(measured, note=joined(measured.note, gap)))
+
     return SiteSummary(
         site=sample.sites[sample.origin.site[0]],
         files=tuple(file.sha256 for file in sample.files),
-        content=content_checksum(sample.table.values),
+        content="" if _small(len(score)) else content_checksum(sample.table.values),
         n=None if few else len(said.y),
         cases=None if few else missed + found,
-        figures={
-            name: Figure(note=HIDDEN) if few or hidden.get(name) else Figure.of(METRICS[name].measure(said))
-            for name in SHARED
-        },
+        figures={name: figure(name) for name in SHARED},
     )
 
 
