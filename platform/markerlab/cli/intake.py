@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, echo
 
+from markerlab.cli.models import Force
+
 if TYPE_CHECKING:
     from markerlab.cohort.contract import Contract
 
@@ -16,7 +18,6 @@ Worksheet = Annotated[
 ]
 Like = Annotated[Path | None, Option(help="A data file that shows the groups' columns.", metavar="FILE")]
 Out = Annotated[Path, Option(help="The file to write.", metavar="FILE")]
-Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
 
 
 def init(
@@ -67,6 +68,7 @@ def init(
             echo(f"{title}: {listing(f'{name} ({note})' for name, note in entries.items())}.")
     if intake.findings:
         echo(describe(intake.findings, 3))
+    echo("Models see every feature. Make annotations of any that tell of the site, the batch or the work-up.")
     echo(f"Read both files, then: markerlab run {shlex.quote(str(folder / 'study.yaml'))}")
 
 

@@ -32,7 +32,7 @@ def predict(
 ) -> None:
     """Score a file with a model."""
     from markerlab.csvfile import whole_file, write_csv
-    from markerlab.errors import PlanError
+    from markerlab.errors import DataError, PlanError
     from markerlab.model.predicting import predict_file
     from markerlab.registry.models import load_model
     from markerlab.tracking.workspace import Workspace
@@ -42,7 +42,10 @@ def predict(
     answers = predict_file(load_model(model, Workspace()).model, file)
     with whole_file(out, replace=force, source=file) as draft:
         write_csv(answers.table, draft)
-    print(f"Scored {answers.table['score'].notna().sum():,} of {len(answers.table):,} subjects: {out}")
+    scored = answers.table[answers.table["score"].notna()]
+    print(f"Scored {len(scored):,} of {len(answers.table):,} subjects: {out}")
+    if noted := (scored["note"] != "").sum():
+        print(f"Scores with a `note`, such as of missing inputs: {noted:,}. Read it before you rely on one.")
     if answers.refusals:
         count, first = len(answers.refusals), "\n".join(answers.refusals[:5])
         print(
@@ -50,6 +53,8 @@ def predict(
             file=sys.stderr,
         )
         raise Exit(1)
+    if scored.empty:
+        raise DataError(f"{file}: no subject has the inputs for a score. Fill in those named under `note`.")
 
 
 def ui(port: Annotated[int, Option(min=1, max=65535, help="The port, on this machine only.")] = 5000) -> None:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 Name = Annotated[str, Argument(help="The registered model's name.")]
 Reason = Annotated[str, Option(help="Why, for the history.", metavar="TEXT")]
+RESTART = "Restart any server that serves it."
 
 
 def compare(
@@ -62,7 +63,7 @@ def promote(
         _show_verdicts(refusal.verdicts)
         raise
     _show_verdicts(verdicts)
-    print(f"{model} is {'now' if changed else 'already'} the champion. Restart any server that serves it.")
+    print(f"{model} is now the champion. {RESTART}" if changed else f"{model} is already the champion.")
 
 
 def rollback(name: Name, reason: Reason = "") -> None:
@@ -70,7 +71,7 @@ def rollback(name: Name, reason: Reason = "") -> None:
     from markerlab.registry import promotion
     from markerlab.tracking.workspace import Workspace
 
-    print(f"{name}/{promotion.rollback(name, Workspace(), reason)} is the champion again.")
+    print(f"{name}/{promotion.rollback(name, Workspace(), reason)} is the champion again. {RESTART}")
 
 
 def history(name: Name) -> None:

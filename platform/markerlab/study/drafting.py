@@ -17,6 +17,7 @@ from markerlab.cohort.source import Source, open_source
 from markerlab.errors import PlanError
 from markerlab.planfile import PlanFile, flow
 from markerlab.study.plan import UNSAFE
+from markerlab.study.recipes import outcome_levels
 from markerlab.study.schemas import schema_text
 
 _STUDY = """\
@@ -43,8 +44,7 @@ validation:
 def _designs(cohort: Cohort | None, case: Sequence[str], control: Sequence[str]) -> dict[str, object]:
     if cohort is None:
         return {"folds": 5, "leave_site_out": "# "}
-    known = [level_key(level) for level in cohort.contract.outcome.levels]
-    sample = cohort.sample(*([known.index(level_key(level)) for level in side] for side in (case, control)))
+    sample = cohort.sample(outcome_levels(case, cohort, ()), outcome_levels(control, cohort, ()))
     by_site = np.array([sample.counts(sample.origin.site == code) for code in range(len(sample.sites))])
     several = (by_site.min(axis=1) >= 2).sum() >= 2
     return {"folds": int(np.clip(by_site.sum(axis=0).min(), 2, 5)), "leave_site_out": "" if several else "# "}
