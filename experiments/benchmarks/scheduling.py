@@ -21,7 +21,7 @@ def measure(fits, batch_seconds):
     """CPU milliseconds per fit in this process, which holds both the driver and the scheduler."""
     dispatch.BATCH_SECONDS = batch_seconds
     Path("study.yaml").write_text(STUDY.replace("REPEATS", str(fits // 10)))
-    with Cluster(2) as cluster:
+    with Cluster([], 2) as cluster:
         cluster.connect()
         start = time.process_time()
         jobs = Prepared.load(Path("study.yaml")).jobs

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import time
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["methods", "run", "stats"]
+LOADED = time.time()
 
 # These libraries call out, or record the environment, unless told not to before they are imported.
 os.environ.update(

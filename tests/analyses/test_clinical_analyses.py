@@ -185,7 +185,7 @@ def test_the_pancreas_study_shows_its_confounding_and_survives_the_one_class_sit
     plan["contract"] = str(ROOT / "data_contracts/pancreas_urine.yaml")
     plan["validation"] = {"cv": {"repeats": 1}, "leave_site_out": {}}
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(plan))
-    contrasts = [work.evidence() for work in fitted(tmp_path / "study.yaml").work]
+    contrasts = [work.evidence for work in fitted(tmp_path / "study.yaml").work]
     assert len(contrasts) == 3
     for evidence in contrasts:
         assert Confounding().tables(evidence, {})["confounding"].iloc[0]["lower"] > 0.55

@@ -42,7 +42,7 @@ def test_the_tests_match_statsmodels_and_the_figure_is_drawn():
         )
     )
     (analysis,) = (one for one in prepared.study.all_analyses if one.name == "clinical_utility")
-    evidence = prepared.work[0].evidence()
+    evidence = prepared.work[0].evidence
     tables = analysis.tables(evidence, {})
 
     old, new = evidence.held_out["old"], evidence.held_out["new"]

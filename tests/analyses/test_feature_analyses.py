@@ -37,7 +37,7 @@ def analysed(frame, name, settings, *, draw=False, **plan):
         for key, task in job.tasks.items():
             fit = perform(task, job.sample)
             job.fits[key] = replace(fit, probed=json.loads(json.dumps(fit.probed)))
-    tables = analysis.tables(evidence := work.evidence(), work.extra(name))
+    tables = analysis.tables(evidence := work.evidence, work.extra(name))
     if draw:
         analysis.draw(tables, canvas := Canvas(Path("figures"), list(work.setup.recipes)))
         assert canvas.drawn

@@ -33,7 +33,7 @@ def test_a_panel_with_replicates_is_analysed_and_keeps_its_peak_definitions():
         },
     )
     prepared, tables = fitted(study), {}
-    evidence = (work := prepared.work[0]).evidence()
+    evidence = (work := prepared.work[0]).evidence
     for name, analysis in prepared.study.analyses.items():
         tables |= analysis.tables(evidence, work.extra(name))
         analysis.draw(tables, Canvas(Path("figures"), ["lome"]))

@@ -30,7 +30,7 @@ def study(**changes):
     Path("study.yaml").write_text(yaml.safe_dump(plan, sort_keys=False))
     prepared = fitted("study.yaml")
     work = prepared.work[0]
-    return frame, prepared, unpack(work.evidence().fits["combined"][work.setup.final].files, "")
+    return frame, prepared, unpack(work.evidence.fits["combined"][work.setup.final].files, "")
 
 
 def test_the_planted_model_is_recovered_and_care_is_counted_by_the_rules():
@@ -38,7 +38,7 @@ def test_the_planted_model_is_recovered_and_care_is_counted_by_the_rules():
     work, tables = prepared.work[0], {}
     for analysis in prepared.study.all_analyses:
         if analysis.name in ("equation", "at_prevalence", "clinical_utility"):
-            tables |= analysis.tables(work.evidence(), work.extra(analysis.name))
+            tables |= analysis.tables(work.evidence, work.extra(analysis.name))
     assert set(tables["signature"].nlargest(3, "weight_per_sd")["feature"][:2]) < set(SIMULATION["SIGNATURE"])
     assert (tables["nested_tests"]["p"] < 1e-6).all()
     for test in tables["nested_tests"].itertuples():
@@ -47,7 +47,7 @@ def test_the_planted_model_is_recovered_and_care_is_counted_by_the_rules():
     assert figures["calibration_slope"] == approx(1, abs=0.25) and figures["AUC gain"] > 0.1
 
     site = frame.query("site == 'D'").drop_duplicates("id")
-    old, new = (work.evidence().held_out[label].risk for label in ("mayo_refitted", "combined"))
+    old, new = (work.evidence.held_out[label].risk for label in ("mayo_refitted", "combined"))
     assert np.corrcoef(new, site["planted_risk"])[0, 1] > 0.9
     site = site.assign(new=new)[(old >= 0.1) & (old <= 0.7)]
     benign, cancer = site.query("cancer == 0"), site.query("cancer == 1")

@@ -9,8 +9,9 @@ from markerlab.analyses import ANALYSES
 from markerlab.analyses.analysis import Analysis
 from markerlab.engine.task import Split, Task
 from markerlab.model.predicting import predict_file
+from markerlab.model.saving import unpack
 from markerlab.study.run import MethodFailed
-from markerlab.tracking.pyfunc import read_folder
+from markerlab.tracking.folder import read_files
 from tests.cohorts import figure, simulated, write_study
 
 ALL_DESIGNS = {
@@ -60,7 +61,7 @@ def test_every_design_gives_figures_that_follow_from_its_predictions(scheduler):
     assert (gain.estimate, gain.n) == (approx(same_site_auc(own[both]) - same_site_auc(old[both])), 40)
 
     # What was validated externally is the saved model itself.
-    model = read_folder(result.folder / "models/main/logistic")
+    model = unpack(read_files(result.folder / "models/main/logistic"), "")
     scored = predict_file(model, study.with_name("data.csv")).table.set_index("subject")
     external = own[own["design"] == "external"]
     assert model.trained_on.sites == ("A", "B", "C")

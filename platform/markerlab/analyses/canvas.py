@@ -1,5 +1,6 @@
 """Where analyses draw: one look, and one colour per method throughout."""
 
+import importlib
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
@@ -38,6 +39,12 @@ _STYLE = {
 }
 
 
+def load_matplotlib() -> None:
+    """It is slow to import, and an unchanged rerun draws nothing; but processes that draw can share it."""
+    for part in ("figure", "style", "backends.backend_agg", "backends.backend_svg"):
+        importlib.import_module(f"matplotlib.{part}")
+
+
 def wrapped(label: str, width: int = 28) -> str:
     return textwrap.fill(label, width)
 
@@ -57,7 +64,7 @@ class Canvas:
         self, name: str, size: tuple[float, float], panels: int = 1, columns: int = 3, **shared: Any
     ) -> Iterator[list["Axes"]]:
         """Yield `panels` axes, each of `size` inches, and then save them."""
-        import matplotlib.style  # slow to import, and an unchanged rerun draws nothing
+        import matplotlib.style
         from matplotlib.figure import Figure
         from matplotlib.font_manager import fontManager
 

@@ -31,7 +31,9 @@ def fit_progress() -> Iterator[Callable[[int, int], None]]:
 
     console = Console(stderr=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    hidden = not console.is_terminal
+    # Refreshing by itself takes a thread, and a process with threads cannot be forked.
+    with Progress(*columns, console=console, transient=True, disable=hidden, auto_refresh=False) as bar:
         task = bar.add_task("Checking", total=None)
 
         def update(settled: int, total: int) -> None:
@@ -40,6 +42,7 @@ def fit_progress() -> Iterator[Callable[[int, int], None]]:
                 completed=settled,
                 total=total,
                 description="Fitting" if settled < total else "Reporting",
+                refresh=True,
             )
 
         yield update

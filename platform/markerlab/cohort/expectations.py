@@ -44,8 +44,7 @@ def _suite(contract: Contract, expectations: list[Any]) -> Any:
 
 def judge(contract: Contract, summary: pd.DataFrame) -> dict[str, Any]:
     """The verdict, as JSON that holds no cell value."""
-    from great_expectations import expectations
-
+    expectations = _library().expectations
     suite = _suite(contract, [expectations.ExpectColumnMaxToBeBetween(column=c, max_value=0) for c in ERRORS])
     result = validate(summary, suite)
     passed = {one.expectation_config.kwargs["column"]: bool(one.success) for one in result.results}
@@ -58,8 +57,7 @@ def judge(contract: Contract, summary: pd.DataFrame) -> dict[str, Any]:
 
 
 def _expectations(name: str, rule: Column) -> Iterator[Any]:
-    from great_expectations import expectations as expect
-
+    expect = _library().expectations
     if rule.required:
         yield expect.ExpectColumnToExist(column=name)
     if rule.levels:
@@ -78,8 +76,7 @@ def export_suite(contract: Contract, names: Sequence[str]) -> Any:
 
     Groups are spelled out for those of `names` that they claim.
     """
-    from great_expectations import expectations as expect
-
+    expect = _library().expectations
     rules = contract.rules(names) | contract.needs([contract.outcome.column])
     found = [one for name, rule in rules.items() for one in _expectations(name, rule)]
     keys = dict.fromkeys([*contract.subject, *filter(None, [contract.site])])

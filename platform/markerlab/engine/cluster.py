@@ -1,16 +1,16 @@
 """A Dask cluster: the user's, or an embedded one that starts and stops by itself."""
 
-import json
+import importlib
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Collection
 from contextlib import ExitStack, suppress
 from typing import Any, Self
 
+from markerlab.aside import can_fork
 from markerlab.engine.keys import code_fingerprint
+from markerlab.engine.worker import Forked, Fresh
 from markerlab.errors import MarkerlabError, listing
 
 PATIENCE = 30.0
@@ -23,7 +23,6 @@ _CONFIG = {
     "distributed.scheduler.worker-ttl": None,  # a long fit may hold the interpreter lock
     "distributed.scheduler.allowed-failures": 2,
 }
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _WORKER_KEYS = ("tls_ca_file", "tls_worker_cert", "tls_worker_key")
 
 
@@ -43,41 +42,33 @@ def _code(modules: Collection[str]) -> list[str]:
     return [code_fingerprint(module) for module in modules]
 
 
-class Cluster:
-    """Embedded workers are fresh interpreters, so a script needs no `__main__` guard.
+def _start(modules: Collection[str], workers: int) -> list[Forked | Fresh]:
+    # A user's library may hold threads or a GPU, which a fork would not have.
+    if workers and all(module.startswith(("markerlab.", "sklearn.")) for module in modules) and can_fork():
+        for library in ("distributed", "optuna"):  # once for all
+            importlib.import_module(library)
+        return [Forked() for _ in range(workers)]
+    return [Fresh() for _ in range(workers)]
 
-    They talk TLS on loopback with a throwaway certificate, which keeps other users of the machine out.
+
+class Cluster:
+    """Runs the code in `modules`.
+
+    Embedded workers talk TLS on loopback with a throwaway certificate, which keeps other users out.
     """
 
-    def __init__(self, workers: int, scheduler: Any = None) -> None:
-        self._scheduler = scheduler
+    def __init__(self, modules: Collection[str], workers: int, scheduler: Any = None) -> None:
+        self._modules, self._scheduler = modules, scheduler
         # Embedded workers are sure to come, but may import slowly from a network disk.
         self._patience = float(
             os.environ.get("MARKERLAB_WORKER_WAIT", PATIENCE if scheduler else 10 * PATIENCE)
         )
         self._stack = ExitStack()
-        self._processes = [] if scheduler else [self._spawn() for _ in range(workers)]
-        self._settings = b""
+        self._processes = [] if scheduler else _start(modules, workers)
+        self._settings: dict[str, Any] = {}
         self._checked: set[str] = set()
         self._last_staffed = time.monotonic()
         self.client: Any = None
-
-    @staticmethod
-    def _spawn() -> subprocess.Popen[bytes]:
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", "markerlab.engine.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,  # an estimator may print rows
-            stderr=subprocess.DEVNULL,
-            bufsize=0,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(p or "." for p in sys.path)},
-            start_new_session=True,  # Ctrl-C is the driver's to handle
-        )
-
-    def _brief(self, process: subprocess.Popen[bytes]) -> None:
-        assert process.stdin
-        with suppress(BrokenPipeError):  # `staff` replaces it
-            process.stdin.write(self._settings)
 
     def connect(self) -> None:
         import dask.config
@@ -106,25 +97,24 @@ class Cluster:
                 silence_logs=100,
             )
             self.client = Client(enter(cluster), set_as_default=False)
-            settings = {
+            self._settings = {
                 "scheduler": cluster.scheduler_address,
                 "security": {key: getattr(security, key) for key in _WORKER_KEYS},
                 "config": _CONFIG,
                 "scratch": enter(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)),
             }
-            self._settings = json.dumps(settings).encode() + b"\n"
             for process in self._processes:
-                self._brief(process)
+                process.brief(self._settings)
         self._stack.callback(self._close_client)
         self._last_staffed = time.monotonic()
 
-    def staff(self, modules: Collection[str]) -> int:
-        """Replace dead workers, vet new ones against these methods' code, and count the threads."""
+    def staff(self) -> int:
+        """Replace dead workers, vet new ones against the driver's code, and count the threads."""
         for index, process in enumerate(self._processes):
-            if process.poll() is not None:
-                self._stop(process)
-                self._processes[index] = self._spawn()
-                self._brief(self._processes[index])
+            if process.ended:
+                process.close()
+                self._processes[index] = Fresh()
+                self._processes[index].brief(self._settings)
         try:
             threads = self.client.nthreads()
         except Exception as error:
@@ -139,7 +129,8 @@ class Cluster:
             )
             raise MarkerlabError(f"The cluster has had no worker for {self._patience:.0f} s. {remedy}.")
         if self._scheduler and (new := sorted(threads.keys() - self._checked)):
-            theirs, ours = self.client.run(_code, modules, workers=new, on_error="return"), _code(modules)
+            theirs = self.client.run(_code, self._modules, workers=new, on_error="return")
+            ours = _code(self._modules)
             if differing := [address for address, code in theirs.items() if code != ours]:
                 raise MarkerlabError(
                     f"These workers differ from this machine in code or libraries: {listing(differing)}. "
@@ -147,11 +138,6 @@ class Cluster:
                 )
             self._checked.update(new)
         return max(sum(threads.values()), len(self._processes))
-
-    @staticmethod
-    def _stop(process: subprocess.Popen[bytes]) -> None:
-        with process:
-            process.kill()
 
     def _close_client(self) -> None:
         with suppress(Exception):  # the scheduler may be gone
@@ -162,5 +148,5 @@ class Cluster:
 
     def __exit__(self, *_: object) -> None:
         for process in self._processes:
-            self._stop(process)
+            process.close()
         self._stack.close()

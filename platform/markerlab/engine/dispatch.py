@@ -34,6 +34,11 @@ class Job:
         self.fits |= {key: fit for key in self.pending if (fit := store.get(key))}
 
 
+def modules_of(jobs: Iterable[Job]) -> list[str]:
+    """The code that the jobs still have to run."""
+    return sorted({module for job in jobs for key in job.pending for module in job.tasks[key].modules})
+
+
 def _identity(sample: Sample) -> Sample:
     return sample
 
@@ -51,11 +56,10 @@ def _outcomes(future: Any) -> tuple[list[Fit | Failure], float]:
     return result
 
 
-def dispatch(jobs: Iterable[Job], cluster: Cluster, store: Store, advance: Callable[[int], None]) -> None:
-    """Run what the jobs still lack. `advance` is told how many tasks each arrival settles."""
+def dispatch(jobs: Iterable[Job], cluster: Cluster, store: Store, tell: Callable[[int], None]) -> None:
+    """Run what the jobs still lack. `tell` hears how many tasks are left."""
     waiting = {job: deque(job.pending) for job in jobs if job.pending}
-    modules = sorted({module for job in waiting for task in job.tasks.values() for module in task.modules})
-    client, threads, staffed = cluster.client, cluster.staff(modules), time.monotonic()
+    client, threads, staffed = cluster.client, cluster.staff(), time.monotonic()
     # A task's result can be computed again if its worker dies; scattered data cannot.
     samples = {id(job.sample): job.sample for job in waiting}
     shipped = {key: client.submit(_identity, sample, pure=False) for key, sample in samples.items()}
@@ -63,7 +67,11 @@ def dispatch(jobs: Iterable[Job], cluster: Cluster, store: Store, advance: Calla
     running: dict[Any, tuple[Job, list[str]]] = {}
     arrived: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
-    while running or any(waiting.values()):
+    def left() -> int:
+        return sum(map(len, waiting.values())) + sum(len(keys) for _, keys in running.values())
+
+    tell(left())
+    while left():
         while len(running) < 2 * threads and (open_jobs := [job for job in waiting if waiting[job]]):
             # Slowest first, so that the end is short tasks; each job is timed by a batch of one.
             job = max(open_jobs, key=lambda job: seconds_each.get(job, float("inf")))
@@ -74,7 +82,7 @@ def dispatch(jobs: Iterable[Job], cluster: Cluster, store: Store, advance: Calla
             running[future] = job, keys
             future.add_done_callback(arrived.put)
         if time.monotonic() - staffed > 0.5:
-            threads, staffed = cluster.staff(modules), time.monotonic()
+            threads, staffed = cluster.staff(), time.monotonic()
         try:
             future = arrived.get(timeout=0.5)
         except queue.Empty:
@@ -89,9 +97,8 @@ def dispatch(jobs: Iterable[Job], cluster: Cluster, store: Store, advance: Calla
                 job.fits[key] = outcome
             else:
                 job.failure = job.failure or outcome
-                advance(len(waiting[job]))
                 waiting[job].clear()
-        advance(len(keys))
+        tell(left())
 
 
 class _Batch:

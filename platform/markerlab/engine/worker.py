@@ -1,28 +1,24 @@
-"""A worker of the embedded cluster. It reads its settings from standard input, and ends when that closes."""
+"""An embedded worker: a fork of the driver, or a fresh interpreter. It ends with the driver."""
 
 import asyncio
 import gc
 import json
 import os
+import subprocess
 import sys
 import threading
+from contextlib import suppress
+from typing import Any
+
+from markerlab.aside import Aside
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def _end_with_driver() -> None:
-    sys.stdin.read()
-    os._exit(0)
-
-
-async def _work() -> None:
+async def _join(settings: dict[str, Any]) -> None:
     import dask.config
     from distributed import Security, Worker
 
-    import markerlab.engine.batch  # noqa: F401  (loaded while the driver is still starting)
-
-    settings = json.loads(sys.stdin.readline() or "null")
-    if settings is None:
-        return
-    threading.Thread(target=_end_with_driver, daemon=True).start()
     dask.config.set(settings["config"])
     async with Worker(
         settings["scheduler"],
@@ -37,6 +33,57 @@ async def _work() -> None:
         await worker.finished()
 
 
+def _work(settings: dict[str, Any]) -> None:
+    try:
+        asyncio.run(_join(settings))
+    finally:
+        os._exit(0)  # so that it is replaced
+
+
+class Forked(Aside):
+    def brief(self, settings: dict[str, Any]) -> None:
+        self.submit(_work, settings)
+
+
+class Fresh:
+    """It runs this module, not the user's script, which therefore needs no `__main__` guard."""
+
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,  # an estimator may print rows
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(p or "." for p in sys.path)},
+            start_new_session=True,  # Ctrl-C is the driver's to handle
+        )
+
+    def brief(self, settings: dict[str, Any]) -> None:
+        assert self._process.stdin
+        with suppress(BrokenPipeError):  # the cluster replaces it
+            self._process.stdin.write(json.dumps(settings).encode() + b"\n")
+
+    @property
+    def ended(self) -> bool:
+        return self._process.poll() is not None
+
+    def close(self) -> None:
+        with self._process:
+            self._process.kill()
+
+
+def _end_with_driver() -> None:
+    sys.stdin.read()
+    os._exit(0)
+
+
 if __name__ == "__main__":
     gc.set_threshold(100_000)  # importing makes millions of objects, none of them garbage
-    asyncio.run(_work())
+    import distributed  # noqa: F401  (loaded while the driver is still starting)
+
+    import markerlab.engine.batch  # noqa: F401
+
+    if briefing := sys.stdin.readline():
+        threading.Thread(target=_end_with_driver, daemon=True).start()
+        _work(json.loads(briefing))

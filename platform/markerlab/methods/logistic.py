@@ -9,15 +9,15 @@ from sklearn.linear_model import LogisticRegression
 from markerlab.arrays import Floats
 from markerlab.errors import FitError
 from markerlab.methods.binary import RiskClassifier, weighted_sum
-from markerlab.methods.declaration import Method, between
+from markerlab.methods.declaration import Method, Params, between
 from markerlab.stats.logistic import fit_logistic
 
 NEWTON_RANK = 250  # beyond this, forming the Hessian costs more than L-BFGS's extra steps
 
 
-def _newton(X: Floats, target: Floats, penalty: float) -> Floats:
+def _newton(X: Floats, target: Floats, penalty: float, start: Floats | None) -> Floats:
     if X.shape[1] <= len(X):
-        return fit_logistic(X, target, penalty)
+        return fit_logistic(X, target, penalty, start)
     # Ridge weights lie in the span of the rows, so a wide problem is solved exactly in that small basis.
     variance, basis = np.linalg.eigh(X @ X.T)
     kept = variance > variance[-1] * 1e-12
@@ -33,11 +33,18 @@ class Logistic(RiskClassifier):
         self.C = C
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        return self._solve(X, y, None)
+
+    def retuned(self, params: Params, X: ArrayLike, y: ArrayLike) -> Self:
+        """The fit for other parameters, in fewer steps because it starts from this one."""
+        return type(self)(**params)._solve(X, y, np.concatenate([self.intercept_, self.coef_[0]]))
+
+    def _solve(self, X: ArrayLike, y: ArrayLike, start: Floats | None) -> Self:
         values, case = self._training_data(X, y)
         if not (isinstance(self.C, int | float) and self.C > 0):
             raise FitError("C must be a positive number.")
         if min(values.shape) <= NEWTON_RANK:
-            beta = _newton(values, case.astype(float), 1 / self.C)
+            beta = _newton(values, case.astype(float), 1 / self.C, start)
         else:
             solved = LogisticRegression(C=self.C, tol=1e-6, max_iter=5000).fit(values, case)
             beta = np.r_[solved.intercept_, solved.coef_[0]]
@@ -48,4 +55,11 @@ class Logistic(RiskClassifier):
         return weighted_sum(self._scoring_data(X), self.coef_[0]) + float(self.intercept_[0])
 
 
-METHOD = Method("logistic", Logistic, __name__, space={"C": between(1e-4, 100.0, log=True)}, gives_risk=True)
+METHOD = Method(
+    "logistic",
+    Logistic,
+    __name__,
+    space={"C": between(1e-4, 100.0, log=True)},
+    retune=Logistic.retuned,
+    gives_risk=True,
+)

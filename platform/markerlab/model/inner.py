@@ -58,14 +58,14 @@ class InnerFolds:
 
     def _fit(self, fold: int, training: Training, params: Params) -> Estimator:
         method = self._recipe.method
+        estimator = None
         if method.retune and fold in self._latest:
             wanted = {**params, **method.unless_final}
-            if (
-                retuned := method.retune(self._latest[fold], wanted, training.rows.X, training.y)
-            ) is not None:
-                return retuned
-        self._latest[fold] = fit_estimator(method, params, training, self._seed)
-        return self._latest[fold]
+            estimator = method.retune(self._latest[fold], wanted, training.rows.X, training.y)
+        if estimator is None:
+            estimator = fit_estimator(method, params, training, self._seed)
+        self._latest[fold] = estimator
+        return estimator
 
     def try_out(self, params: Params) -> Trial:
         estimators, scores = [], np.empty(len(self._sample.y))

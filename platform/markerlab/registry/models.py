@@ -12,7 +12,7 @@ import pandas as pd
 from markerlab.errors import DataError, PlanError, listing, suggest
 from markerlab.model.model import Model
 from markerlab.model.saving import checksum, unpack
-from markerlab.tracking.pyfunc import read_files
+from markerlab.tracking.folder import read_files
 from markerlab.tracking.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -8,20 +8,22 @@ from markerlab.arrays import Floats
 from markerlab.errors import FitError
 
 
-def fit_logistic(X: Floats, target: Floats, penalty: float = 0.0) -> Floats:
+def fit_logistic(X: Floats, target: Floats, penalty: float = 0.0, start: Floats | None = None) -> Floats:
     """Minimise the summed log loss plus `penalty` / 2 times the squared slopes.
 
-    Returns the intercept, then the slopes. `target` may be any value from 0 to 1.
+    Returns the intercept, then the slopes, as `start` has them. `target` may be any value from 0 to 1.
     """
-    design = np.empty((len(X), X.shape[1] + 1))
+    design = np.empty((len(X), X.shape[1] + 1), order="F")
     design[:, 0], design[:, 1:] = 1, X
     ridge = np.full(design.shape[1], penalty)
     ridge[0] = 0
 
     def loss(beta: Floats, eta: Floats) -> float:
-        return float(np.logaddexp(0, eta).sum() - target @ eta + ridge @ beta**2 / 2)
+        softplus = np.log1p(np.exp(-np.abs(eta))) + np.maximum(eta, 0)  # `logaddexp` is not vectorised
+        return float(softplus.sum() - target @ eta + ridge @ beta**2 / 2)
 
-    beta, eta = np.zeros(design.shape[1]), np.zeros(len(X))
+    beta = np.zeros(design.shape[1]) if start is None else start
+    eta = design @ beta
     current = loss(beta, eta)
     for _ in range(200):
         risk = expit(eta)

@@ -3,8 +3,10 @@
 import logging
 import sys
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +14,7 @@ from typing import Any, Self
 import numpy as np
 
 import markerlab
+from markerlab.aside import Aside
 from markerlab.cohort.cohort import Cohort
 from markerlab.cohort.contract import Contract
 from markerlab.cohort.expectations import judge
@@ -64,17 +67,30 @@ class Prepared:
     def jobs(self) -> list[Job]:
         return [job for work in self.work for job in work.jobs.values()]
 
-    def verdict(self, store: Store) -> dict[str, Any]:
-        """The validation summary, which holds counts and no value. Raises DataError on a failure.
+    @contextmanager
+    def judging(self, store: Store) -> Iterator[Callable[[], dict[str, Any]]]:
+        """Start Great Expectations, unless its verdict is stored, and yield what waits for that.
 
-        Great Expectations' part of it is stored like any other work.
+        That gives the validation summary, which holds counts and no value, or raises DataError.
         """
         contract, summary = self.cohort.contract, self.intake.summary
         judges = source_fingerprint(judge.__module__), version("great-expectations")
         key = fingerprint(contract.model_dump(mode="json"), summary.to_json(), judges)
-        verdict: dict[str, Any] | None = store.get_json(key)
-        if verdict is None:
-            store.put_json(key, verdict := judge(contract, summary))
+        if stored := store.get_json(key):
+            yield partial(self._summary, stored)
+            return
+        with closing(Aside("great_expectations")) as aside:
+            judged = aside.submit(judge, contract, summary)
+
+            def wait() -> dict[str, Any]:
+                store.put_json(key, judged())
+                aside.close()
+                return self._summary(judged())
+
+            yield wait
+
+    def _summary(self, verdict: dict[str, Any]) -> dict[str, Any]:
+        contract = self.cohort.contract
         if not verdict["success"]:
             raise _refusal(contract, "Run `markerlab check` for the cells to fix.")
         cohort = self.cohort

@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,18 +10,21 @@ from typing import Any
 import pandas as pd
 
 from markerlab.analyses.evidence import Evidence, Setup
+from markerlab.aside import Aside
 from markerlab.csvfile import write_csv
+from markerlab.engine.task import Fit
 from markerlab.fingerprint import fingerprint
 from markerlab.model.saving import checksum
 from markerlab.registry.gates import default_gates
 from markerlab.report.page import write_report
 from markerlab.report.ranking import interval
 from markerlab.report.tables_workbook import write_workbook
+from markerlab.study.plan import Study
 from markerlab.study.prepared import Prepared
 from markerlab.study.result import FORMAT
 from markerlab.study.writing import Written
-from markerlab.tracking.pyfunc import write_folder
-from markerlab.tracking.runs import MethodRecord, StudyRun, safe_key
+from markerlab.tracking.folder import write_folder
+from markerlab.tracking.runs import MethodRecord, StudyRecord, safe_key
 from markerlab.tracking.workspace import Workspace
 
 # Only what is named here leaves the results folder: never predictions.csv or failures.txt.
@@ -40,16 +44,15 @@ def _own(table: pd.DataFrame, contrast: str, method: str) -> pd.DataFrame:
     return table[(table["contrast"] == contrast) & (table["method"] == method)]
 
 
-def _record_method(
-    run: StudyRun, prepared: Prepared, written: Written, evidence: Evidence, label: str, folder: Path
-) -> dict[str, Any]:
-    """Track one method, and return its entry in the manifest."""
-    study, setup, recipe = prepared.study, evidence.setup, evidence.setup.recipes[label]
-    contrast, failure = setup.contrast, evidence.failures.get(label)
-    final = None if failure else evidence.fits[label][setup.final]
-    model = folder / "models" / contrast / label if final and final.files else None
-    if final and model:
-        write_folder(final.files, model)
+def _final(evidence: Evidence, label: str) -> Fit | None:
+    return None if label in evidence.failures else evidence.fits[label][evidence.setup.final]
+
+
+def _method_record(
+    study: Study, written: Written, evidence: Evidence, label: str, model: Path, scratch: Path
+) -> MethodRecord:
+    setup, recipe = evidence.setup, evidence.setup.recipes[label]
+    contrast, final = setup.contrast, _final(evidence, label)
     metrics = _own(written.tables["metrics"], contrast, label)
     rows = {(row["design"], row["site"], row["metric"]): row for row in metrics.to_dict("records")}
     headline = (
@@ -60,29 +63,38 @@ def _record_method(
     params |= {f"params.{safe_key(name)}": value for name, value in settings.items()}
     if recipe.search:
         params |= {"search.trials": recipe.search.trials, "search.folds": recipe.search.folds}
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in ("metrics", "features", "tables/trials"):
-            if len(table := _own(written.tables[name], contrast, label)):
-                write_csv(table, Path(scratch, f"{Path(name).name}.csv"))
-        record = MethodRecord(
-            label if len(study.contrasts) == 1 else f"{contrast}: {label}",
-            {"contrast": contrast, "method": label, "primary": headline}
-            | ({"checksum": checksum(final.files)} if final and model else {}),
-            params,
-            metrics,
-            list(Path(scratch).iterdir()),
-            bool(failure),
-            model,
-            study.registered_name(contrast),
-        )
-        run_id, version = run.add(record)
-    gains = _own(written.tables["comparisons"], contrast, label)
-    gates = study.gates or default_gates(setup.primary, shifted=bool(recipe.prevalence))
+    scratch.mkdir(parents=True)
+    for name in ("metrics", "features", "tables/trials"):
+        if len(table := _own(written.tables[name], contrast, label)):
+            write_csv(table, scratch / f"{Path(name).name}.csv")
+    files = final.files if final else {}
+    return MethodRecord(
+        label if len(study.contrasts) == 1 else f"{contrast}: {label}",
+        {"contrast": contrast, "method": label, "primary": headline}
+        | ({"checksum": checksum(files)} if files else {}),
+        {name: str(value) for name, value in params.items()},
+        metrics,
+        list(scratch.iterdir()),
+        final is None,
+        model if files else None,
+        study.registered_name(contrast),
+    )
+
+
+def _entry(
+    study: Study, written: Written, evidence: Evidence, label: str, run_id: str, version: int | None
+) -> dict[str, Any]:
+    """What the manifest says of one method."""
+    setup, final, failure = evidence.setup, _final(evidence, label), evidence.failures.get(label)
+    metrics, gains = (
+        _own(written.tables[name], setup.contrast, label) for name in ("metrics", "comparisons")
+    )
+    gates = study.gates or default_gates(setup.primary, shifted=bool(setup.recipes[label].prevalence))
     return {
-        "contrast": contrast,
+        "contrast": setup.contrast,
         "method": label,
         "mlflow_run_id": run_id,
-        "model": version and f"{record.registered_as}/{version}",
+        "model": version and f"{study.registered_name(setup.contrast)}/{version}",
         "withheld": final.withheld if final else "",
         "failure": failure.reason if failure else "",
         "gates": [
@@ -98,36 +110,67 @@ def _subjects(setup: Setup) -> dict[str, Any]:
     return {"fingerprint": who, "development": sum(sample.counts(setup.final.train))}
 
 
+def _study_params(prepared: Prepared) -> dict[str, object]:
+    study, contract = prepared.study, prepared.cohort.contract
+    params = {"seed": study.seed, "contract": contract.name, "contract.version": contract.version}
+    params |= {f"validation.{name}": design.model_dump_json() for name, design in study.validation.items()}
+    return params | {
+        f"sha256.{n}.{safe_key(file.name)}": file.sha256 for n, file in enumerate(prepared.cohort.files, 1)
+    }
+
+
+def _model_folder(folder: Path, contrast: str, label: str) -> Path:
+    return folder / "models" / contrast / label
+
+
+def write_models(folder: Path, evidence: Sequence[Evidence], tracking: Aside) -> list[Callable[[], None]]:
+    """Returns what waits for each model's folder."""
+    return [
+        tracking.submit(write_folder, final.files, _model_folder(folder, one.setup.contrast, label))
+        for one in evidence
+        for label in one.setup.recipes
+        if (final := _final(one, label)) and final.files
+    ]
+
+
 def record(
-    folder: Path, prepared: Prepared, written: Written, verdict: dict[str, Any], workspace: Workspace
+    folder: Path,
+    prepared: Prepared,
+    written: Written,
+    verdict: dict[str, Any],
+    workspace: Workspace,
+    tracking: Aside,
 ) -> None:
-    study, description, failures = prepared.study, prepared.description, written.failures
-    with workspace.mlflow() as client:
-        key = fingerprint(prepared.fingerprint, sorted(failures))
-        run = StudyRun(client, study.name, key, None if workspace.server else workspace.artifacts)
-        manifest = {
-            "format": FORMAT,
-            "fingerprint": prepared.fingerprint,
-            "mlflow_run_id": run.id,
-            **description,
-        }
-        manifest |= {"verdict": verdict, "failures": failures}
-        manifest["subjects"] = {one.setup.contrast: _subjects(one.setup) for one in written.evidence}
-        manifest["models"] = [
-            _record_method(run, prepared, written, evidence, label, folder)
-            for evidence in written.evidence
-            for label in study.methods
+    study, failures = prepared.study, written.failures
+    run = StudyRecord(workspace, study.name, fingerprint(prepared.fingerprint, sorted(failures)))
+    methods = [(evidence, label) for evidence in written.evidence for label in study.methods]
+    with tempfile.TemporaryDirectory() as scratch:
+        records = [
+            _method_record(
+                study,
+                written,
+                one,
+                label,
+                _model_folder(folder, one.setup.contrast, label),
+                Path(scratch, str(n)),
+            )
+            for n, (one, label) in enumerate(methods)
         ]
-        (folder / "manifest.json").write_text(json.dumps(manifest, indent=1, ensure_ascii=False), "utf-8")
-        write_report(folder / "report.html", manifest, written.tables, written.sections)
+        added = tracking.submit(run.add, records)
         write_workbook(folder / "tables.xlsx", written.tables)
-        contract = prepared.cohort.contract
-        params = {"seed": study.seed, "contract": contract.name, "contract.version": contract.version}
-        params |= {
-            f"validation.{name}": design.model_dump_json() for name, design in study.validation.items()
-        }
-        params |= {
-            f"sha256.{n}.{safe_key(file.name)}": file.sha256
-            for n, file in enumerate(prepared.cohort.files, 1)
-        }
-        run.finish(params, [folder / name for name in SHARED])
+        run_id, tracked = added()
+    manifest = {
+        "format": FORMAT,
+        "fingerprint": prepared.fingerprint,
+        "mlflow_run_id": run_id,
+        **prepared.description,
+        "verdict": verdict,
+        "failures": failures,
+        "subjects": {one.setup.contrast: _subjects(one.setup) for one in written.evidence},
+        "models": [
+            _entry(study, written, *method, *ids) for method, ids in zip(methods, tracked, strict=True)
+        ],
+    }
+    (folder / "manifest.json").write_text(json.dumps(manifest, indent=1, ensure_ascii=False), "utf-8")
+    write_report(folder / "report.html", manifest, written.tables, written.sections)
+    tracking.submit(run.finish, _study_params(prepared), [folder / name for name in SHARED])()

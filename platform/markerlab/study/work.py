@@ -1,6 +1,7 @@
 """Every fit that a contrast needs, and the evidence that the finished ones make."""
 
 from collections.abc import Hashable, Sequence
+from functools import cached_property
 
 from markerlab.analyses.analysis import Analysis, Extra
 from markerlab.analyses.evidence import Evidence, Setup
@@ -44,7 +45,9 @@ class Work:
     def _done(self, owner: str, group: Hashable) -> list[tuple[Task, Fit]]:
         return [(task, self.jobs[owner, group].fits[self._keys[task]]) for task in self._tasks[owner, group]]
 
+    @cached_property
     def evidence(self) -> Evidence:
+        """Asked for once the jobs are done."""
         fits = {str(label): {task.split: fit for task, fit in done} for label, done in self.extra("").items()}
         failures = {
             label: failure for label in self.setup.recipes if (failure := self.jobs["", label].failure)

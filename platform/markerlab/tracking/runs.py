@@ -1,21 +1,26 @@
 """A study as a parent run, with a child run and a model version per method.
 
 Each step looks for its own earlier result first, so a rerun completes or reuses the record.
+MLflow is imported late, because the driver only names these functions, for another process to call.
 """
+
+from __future__ import annotations
 
 import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
-from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, Run
-from mlflow.exceptions import MlflowException
 
 from markerlab.fingerprint import fingerprint
-from markerlab.tracking.history import register_name
+from markerlab.tracking.workspace import Workspace
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.entities import Metric, Run
 
 KEY = "markerlab.key"
 STUDY = "markerlab.study"
@@ -43,6 +48,8 @@ def safe_key(name: str) -> str:
 
 
 def _metrics(table: pd.DataFrame) -> list[Metric]:
+    from mlflow.entities import Metric
+
     now, logged = int(time.time() * 1000), []
     for row in table.to_dict("records"):
         key = f"{row['design']}.{row['metric']}" + (f".site.{safe_key(row['site'])}" if row["site"] else "")
@@ -51,16 +58,9 @@ def _metrics(table: pd.DataFrame) -> list[Metric]:
     return logged
 
 
-def is_recorded(client: MlflowClient, run_id: str) -> bool:
-    try:
-        return bool(client.get_run(run_id).info.lifecycle_stage == "active")
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
-            raise
-        return False
-
-
 def _experiment(client: MlflowClient, name: str, artifacts: str | None) -> str:
+    from mlflow.exceptions import MlflowException
+
     if client.get_experiment_by_name(name) is None:
         try:
             kind = {"mlflow.experimentKind": "custom_model_development"}  # so that its page opens on the runs
@@ -75,12 +75,13 @@ def _experiment(client: MlflowClient, name: str, artifacts: str | None) -> str:
     return str(experiment.experiment_id)
 
 
-class StudyRun:
-    def __init__(self, client: MlflowClient, name: str, key: str, artifacts: str | None) -> None:
-        self._client, self._artifacts = client, artifacts
-        self._experiment = _experiment(client, name, artifacts)
-        self._parent = self._run(name, key, {STUDY: name})
-        self.id: str = self._parent.info.run_id
+class _StudyRun:
+    def __init__(self, client: MlflowClient, study: StudyRecord) -> None:
+        self._client = client
+        self._artifacts = None if study.workspace.server else study.workspace.artifacts
+        self._experiment = _experiment(client, study.name, self._artifacts)
+        self.parent = self._run(study.name, study.key, {STUDY: study.name})
+        self.id: str = self.parent.info.run_id
 
     def _run(self, name: str, key: str, tags: Mapping[str, str]) -> Run:
         found = self._client.search_runs([self._experiment], f"tags.`{KEY}` = '{key}'", max_results=1)
@@ -88,7 +89,7 @@ class StudyRun:
             found[0] if found else self._client.create_run(self._experiment, None, {**tags, KEY: key}, name)
         )
 
-    def _complete(
+    def complete(
         self,
         run: Run,
         params: Mapping[str, object],
@@ -96,6 +97,8 @@ class StudyRun:
         artifacts: Mapping[str, Path],
         status: str,
     ) -> None:
+        from mlflow.entities import Param
+
         if run.info.status != "RUNNING":
             return
         run_id = run.info.run_id
@@ -110,19 +113,20 @@ class StudyRun:
         self._client.set_terminated(run_id, status)
 
     def add(self, record: MethodRecord) -> tuple[str, int | None]:
-        """The method's run id, and its model's version if it has a model."""
         run = self._run(
             record.name, fingerprint(self.id, record.name), {**record.tags, "mlflow.parentRunId": self.id}
         )
         artifacts = {path.name: path for path in record.artifacts} | (
             {MODEL: record.model} if record.model else {}
         )
-        self._complete(
+        self.complete(
             run, record.params, _metrics(record.metrics), artifacts, "FAILED" if record.failed else "FINISHED"
         )
         return run.info.run_id, self._register(run, record) if record.model else None
 
     def _register(self, run: Run, record: MethodRecord) -> int:
+        from markerlab.tracking.history import register_name
+
         client, name, run_id = self._client, record.registered_as, run.info.run_id
         if versions := [v for v in client.search_model_versions(f"run_id = '{run_id}'") if v.name == name]:
             return int(versions[0].version)
@@ -134,5 +138,34 @@ class StudyRun:
             ).version
         )
 
+
+def is_recorded(workspace: Workspace, run_id: str) -> bool:
+    from mlflow.exceptions import MlflowException
+
+    with workspace.mlflow() as client:
+        try:
+            return bool(client.get_run(run_id).info.lifecycle_stage == "active")
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+                raise
+            return False
+
+
+@dataclass(frozen=True)
+class StudyRecord:
+    """A study's run is found again by its `key`."""
+
+    workspace: Workspace
+    name: str
+    key: str
+
+    def add(self, methods: Sequence[MethodRecord]) -> tuple[str, list[tuple[str, int | None]]]:
+        """The study's run id; and each method's, with its model's version if it has a model."""
+        with self.workspace.mlflow() as client:
+            run = _StudyRun(client, self)
+            return run.id, [run.add(method) for method in methods]
+
     def finish(self, params: Mapping[str, object], artifacts: Sequence[Path]) -> None:
-        self._complete(self._parent, params, [], {path.name: path for path in artifacts}, "FINISHED")
+        with self.workspace.mlflow() as client:
+            run = _StudyRun(client, self)
+            run.complete(run.parent, params, [], {path.name: path for path in artifacts}, "FINISHED")

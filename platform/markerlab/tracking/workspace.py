@@ -12,13 +12,16 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
-from markerlab.engine.store import Store
 from markerlab.errors import MarkerlabError, PlanError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
+    from markerlab.engine.store import Store
+
 FORMAT = 1
+LIBRARIES = ("mlflow", "mlflow.store.tracking.sqlalchemy_store")
+"""What an `Aside` that talks to MLflow may as well load at once."""
 _LOCATIONS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
@@ -35,7 +38,6 @@ class Workspace:
     def __init__(self) -> None:
         self.folder = Path(os.environ.get("MARKERLAB_WORKSPACE") or "workspace").resolve()
         self.server = os.environ.get("MLFLOW_TRACKING_URI") or None
-        self.store = Store(self.folder / "fits")
         self._database, self._marker = self.folder / "mlflow.db", self.folder / "workspace.json"
         self.uri = self.server or _sqlite(self._database)
         self.artifacts = (self.folder / "artifacts").as_uri()
@@ -44,6 +46,12 @@ class Workspace:
 
     def __str__(self) -> str:
         return re.sub(r"//[^/]*@", "//", self.server) if self.server else str(self.folder)  # no password
+
+    @property
+    def store(self) -> "Store":
+        from markerlab.engine.store import Store  # the process that talks to MLflow does without it
+
+        return Store(self.folder / "fits")
 
     @property
     def is_empty(self) -> bool:
@@ -74,6 +82,11 @@ class Workspace:
                     f"WHERE substr({column}, 1, :n) = :old",
                     {"new": self.artifacts, "old": old, "n": len(old)},
                 )
+
+    def open(self) -> None:
+        """Create the embedded store, or hear of a dead server."""
+        with self.mlflow() as client:
+            client.search_experiments(max_results=1)
 
     def existing(self) -> AbstractContextManager["MlflowClient"]:
         """A client, for a command that makes no sense in a new workspace."""

@@ -11,11 +11,10 @@ upper Cholesky factor of Q + yy' on the basis, in the corner of a larger array.
 These kernels share one file because numba's cache does not notice a change to a callee in another.
 """
 
-import numba
 import numpy as np
 
 from markerlab.arrays import Floats, Ints
-from markerlab.compiled import kernel
+from markerlab.compiled import kernel, vector_kernel
 from markerlab.errors import FitError
 
 TOLERANCE = 1e-9
@@ -73,7 +72,7 @@ def _remove(R: Floats, members: Ints, size: int, position: int) -> int:
     return size - 1
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc"})  # type: ignore[untyped-decorator]
+@vector_kernel
 def _dot(first: Floats, second: Floats) -> float:
     """BLAS is slow to call for so little, and a sum that may be reordered is vectorised too."""
     product = 0.0
