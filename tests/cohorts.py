@@ -154,6 +154,15 @@ def cli(*arguments):
     return Ran(stop.value.code, output.getvalue())
 
 
+def workers_of(pid=None):
+    """A driver's children that hold a connection, which only its workers do."""
+    return [child for child in psutil.Process(pid).children() if child.net_connections("tcp")]
+
+
+def alive(processes):
+    return [process for process in processes if process.is_running() and process.status() != "zombie"]
+
+
 def stored(workspace):
     """When each piece of finished work was written."""
     return {path: path.stat().st_mtime_ns for path in Path(workspace).glob("fits/*/*/*.zip")}

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from markerlab.engine import dispatch
+from markerlab.engine import backlog
 from markerlab.engine.cluster import Cluster
+from markerlab.engine.dispatch import dispatch
 from markerlab.engine.store import Store
 from markerlab.study.prepared import Prepared
 
@@ -19,14 +20,14 @@ methods: {column: {params: {column: m}}}, validation: {cv: {folds: 10, repeats: 
 
 def measure(fits, batch_seconds):
     """CPU milliseconds per fit in this process, which holds both the driver and the scheduler."""
-    dispatch.BATCH_SECONDS = batch_seconds
+    backlog.BATCH_SECONDS = batch_seconds
     Path("study.yaml").write_text(STUDY.replace("REPEATS", str(fits // 10)))
     with Cluster([], 2) as cluster:
         cluster.connect()
         start = time.process_time()
         jobs = Prepared.load(Path("study.yaml")).jobs
         planned = time.process_time()
-        dispatch.dispatch(jobs, cluster, Store(Path(f"fits{fits}")), lambda settled: None)
+        dispatch(backlog.Backlog(jobs), cluster, Store(Path(f"fits{fits}")), lambda left: None)
         done = time.process_time()
     assert sum(len(job.fits) for job in jobs) == fits + 1
     return (planned - start) / fits * 1000, (done - planned) / fits * 1000
@@ -41,7 +42,7 @@ if __name__ == "__main__":
         Path("contract.yaml").write_text(
             "{name: simulated, outcome: {column: y, levels: [0, 1]}, columns: {m: {}}}"
         )
-        usual = dispatch.BATCH_SECONDS
+        usual = backlog.BATCH_SECONDS
         for fits, batch_seconds, how in (
             (10_000, usual, "in batches"),
             (100_000, usual, "in batches"),

@@ -13,9 +13,31 @@ import pytest
 
 import markerlab
 from markerlab.errors import MarkerlabError
-from tests.cohorts import COMMAND, cli, free_port, needs, simulated, started, stored, wait_for, write_study
+from markerlab.study.run import MethodFailed
+from tests.cohorts import (
+    COMMAND,
+    alive,
+    cli,
+    figure,
+    free_port,
+    needs,
+    simulated,
+    started,
+    stored,
+    wait_for,
+    workers_of,
+    write_study,
+)
 
 FITS = 31
+CRASHES = """
+import os
+from sklearn.linear_model import LogisticRegression
+
+class Crashes(LogisticRegression):
+    def fit(self, X, y):
+        os._exit(1)
+"""
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
@@ -47,21 +69,24 @@ def rerun(undisturbed, scheduler, workspace):
     return check
 
 
-def alive(processes):
-    return [process for process in processes if process.is_running() and process.status() != "zombie"]
-
-
 def test_a_killed_worker_is_replaced(undisturbed, workspace):
-    def kill_a_worker(settled, total):
-        if settled > 5 and not killed:
-            killed.extend(
-                child for child in psutil.Process().children() if "markerlab.engine.worker" in child.cmdline()
-            )
-            killed[0].kill()
+    with started([*COMMAND, "run", study(), "--out", "out", "--workers", "1"]) as driver:
+        wait_for(lambda: len(stored(workspace)) > 5)
+        (worker,) = workers_of(driver.pid)
+        worker.kill()
+        assert len(stored(workspace)) < FITS and driver.wait(120) == 0
+    assert Path("out/metrics.csv").read_bytes() == undisturbed
 
-    killed = []
-    result = markerlab.run(study(), workers=1, progress=kill_a_worker)
-    assert len(killed) == 1 and (result.folder / "metrics.csv").read_bytes() == undisturbed
+
+def test_a_method_that_kills_its_worker_fails_with_its_ensemble_and_the_other_member_finishes():
+    Path("crashing.py").write_text(CRASHES)
+    methods = {"logistic": {}, "crashes": {"use": "crashing.Crashes"}, "ensemble": {}}
+    with pytest.warns(MethodFailed, match="died three times"):
+        result = markerlab.run(
+            write_study(simulated(), methods=methods, validation={"holdout": {"repeats": 1}}), workers=2
+        )
+    assert sorted(result.failures) == ["main/crashes", "main/ensemble"]
+    assert figure(result, "logistic", "holdout").estimate > 0.7
 
 
 def test_a_cluster_without_workers_and_a_killed_scheduler_end_the_run(rerun, monkeypatch):

@@ -11,7 +11,7 @@ import pytest
 import markerlab
 from markerlab.errors import PlanError
 from markerlab.study.run import MethodFailed
-from tests.cohorts import COMMAND, cli, figure, simulated, stored, write_study
+from tests.cohorts import COMMAND, alive, cli, figure, simulated, stored, wait_for, workers_of, write_study
 
 MINE = """
 import os
@@ -28,6 +28,7 @@ def test_one_worker_two_workers_and_a_killed_run_give_the_same_results(monkeypat
         "logistic": {"search": {"trials": 12}},
         "wda": {},
         "forest": {"params": {"n_estimators": 1500}},
+        "ensemble": {},
     }
     study = write_study(simulated(), methods=methods, validation={"cv": {"repeats": 4}, "leave_site_out": {}})
     monkeypatch.setenv("MARKERLAB_WORKSPACE", "first")
@@ -37,12 +38,10 @@ def test_one_worker_two_workers_and_a_killed_run_give_the_same_results(monkeypat
     with subprocess.Popen([*COMMAND, "run", study, "--out", "two", "--workers", "2"]) as driver:
         while len(stored("second")) < total // 3 and driver.poll() is None:
             time.sleep(0.01)
-        workers = psutil.Process(driver.pid).children()
+        workers, children = workers_of(driver.pid), psutil.Process(driver.pid).children()
         driver.kill()
-    deadline = time.time() + 20
-    while time.time() < deadline and any(w.is_running() and w.status() != "zombie" for w in workers):
-        time.sleep(0.1)
-    assert len(workers) == 2 and time.time() < deadline
+    wait_for(lambda: not alive(children), 20)
+    assert len(workers) == 2
     assert not Path("two").exists()
 
     finished = stored("second")

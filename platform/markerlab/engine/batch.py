@@ -4,11 +4,12 @@ import time
 import traceback
 from collections.abc import Sequence
 from functools import cache
+from itertools import groupby
 
 from threadpoolctl import ThreadpoolController
 
 from markerlab.cohort.cohort import Sample
-from markerlab.engine.task import Failure, Fit, Task, perform
+from markerlab.engine.task import Failure, Fit, Shared, Task, perform
 from markerlab.errors import FitError
 
 
@@ -28,14 +29,20 @@ def failure(error: Exception) -> Failure:
     return Failure(reason, "".join(traceback.format_exception(error)))
 
 
+def _outcome(task: Task, sample: Sample, shared: Shared) -> Fit | Failure:
+    try:
+        return perform(task, sample, shared)
+    except Exception as error:  # returned, not raised, because Dask would log it with the rows
+        return failure(error)
+
+
 def perform_batch(tasks: Sequence[Task], sample: Sample) -> tuple[list[Fit | Failure], float]:
-    """The outcomes up to the first failure, and the seconds that they took."""
+    """Each task's outcome, and the seconds that they took."""
     _use_one_thread()
     start = time.perf_counter()
     outcomes: list[Fit | Failure] = []
     with _openmp().limit(limits=1):
-        try:
-            outcomes.extend(perform(task, sample) for task in tasks)
-        except Exception as error:  # returned, not raised, because Dask would log it with the rows
-            outcomes.append(failure(error))
+        for _, on_one_split in groupby(tasks, lambda task: task.split):
+            shared: Shared = {}
+            outcomes += [_outcome(task, sample, shared) for task in on_one_split]
     return outcomes, time.perf_counter() - start

@@ -139,11 +139,23 @@ def _keep(fit: Fit, fitted: Fitted) -> Fit:
         return replace(fit, withheld=str(error))
 
 
-def _perform(task: Task, train: Sample, test: Sample) -> Fit:
+Shared = dict[str, tuple[Fitted, list[warnings.WarningMessage]]]
+"""Models fitted on one split, and their warnings, by recipe: an ensemble need not fit them again."""
+
+
+def _fit(task: Task, train: Sample, shared: Shared, caught: list[warnings.WarningMessage]) -> Fitted:
+    ready = {}
+    for label, member in task.recipe.members.items():
+        if member.fingerprint in shared:
+            ready[label], warned = shared[member.fingerprint]
+            caught += warned
+    fitted = fit_model(task.recipe, train, task.seed, final=task.split.final, ready=ready)
+    shared[task.recipe.fingerprint] = fitted, caught.copy()
+    return fitted
+
+
+def _score(task: Task, train: Sample, test: Sample, fitted: Fitted) -> Fit:
     split, probe = task.split, task.probe
-    if probe and not probe.needs_model:
-        return Fit(probed=probe.measure(task, train, test, None))
-    fitted = fit_model(task.recipe, train, task.seed, final=split.final)
     model = fitted.model
     score = model.score(test.table, test.origin) if len(test.y) else _none()
     own = model.score(train.table, train.origin) if split.final or split.score_train else _none()
@@ -164,7 +176,7 @@ def _perform(task: Task, train: Sample, test: Sample) -> Fit:
     return _keep(fit, fitted) if split.final else fit
 
 
-def perform(task: Task, sample: Sample) -> Fit:
+def perform(task: Task, sample: Sample, shared: Shared | None = None) -> Fit:
     y = sample.y if task.split.outcome is None else task.split.outcome
     sample = replace(sample, table=sample.table.select(task.recipe.inputs), y=y)
     train, test = sample.rows(task.split.train), sample.rows(task.split.test)
@@ -172,6 +184,9 @@ def perform(task: Task, sample: Sample) -> Fit:
         raise FitError("A subject is on both sides of a split.")
     with warnings.catch_warnings(record=True) as caught:  # their text can quote cells, so none is logged
         warnings.simplefilter("always")
-        fit = _perform(task, train, test)
+        if task.probe and not task.probe.needs_model:
+            fit = Fit(probed=task.probe.measure(task, train, test, None))
+        else:
+            fit = _score(task, train, test, _fit(task, train, {} if shared is None else shared, caught))
     kinds = {w.category.__name__ for w in caught if issubclass(w.category, UserWarning | RuntimeWarning)}
     return replace(fit, notes=[*fit.notes, *(f"the estimator gave a {kind}" for kind in sorted(kinds))])

@@ -1,5 +1,6 @@
 """A recipe and training rows become a model. Nothing here sees any other row."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -97,11 +98,17 @@ def _fit_member(recipe: Recipe, sample: Sample, seed: int, final: bool) -> Fitte
     return replace(fitted, honest=honest)
 
 
-def fit_model(recipe: Recipe, sample: Sample, seed: int, *, final: bool = False) -> Fitted:
+def fit_model(
+    recipe: Recipe, sample: Sample, seed: int, *, final: bool = False, ready: Mapping[str, Fitted] = {}
+) -> Fitted:
+    """`ready` holds, by label, the members that are already fitted on these rows."""
     sample = replace(sample, table=sample.table.select(recipe.inputs))
     if not recipe.members:
         return _fit_one(recipe, sample, seed, final)
-    parts = {label: _fit_member(member, sample, seed, final) for label, member in recipe.members.items()}
+    parts = {
+        label: ready.get(label) or _fit_member(member, sample, seed, final)
+        for label, member in recipe.members.items()
+    }
     members = {label: part.model for label, part in parts.items()}
     scores = combined(recipe.method, members, [part.honest for part in parts.values()])
     subjects = replace(sample.rows(sample.origin.first), table=scores, replicated=False)

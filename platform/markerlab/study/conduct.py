@@ -9,8 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from markerlab.analyses.canvas import load_matplotlib
 from markerlab.aside import Aside
+from markerlab.engine.backlog import Backlog
 from markerlab.engine.cluster import Cluster, usable_cores
-from markerlab.engine.dispatch import dispatch, modules_of
+from markerlab.engine.dispatch import dispatch
 from markerlab.study.prepared import Prepared
 from markerlab.study.recording import record, write_models
 from markerlab.study.result import Result, destination, staging
@@ -45,12 +46,13 @@ def conduct(
     jobs, cores = prepared.jobs, workers or usable_cores()
     for job in jobs:
         job.recall(store)
-    total, pending = sum(len(job.tasks) for job in jobs), sum(len(job.pending) for job in jobs)
+    backlog = Backlog(jobs)
+    total, pending = sum(len(job.tasks) for job in jobs), backlog.unsent
 
     with threadpool_limits(1), ExitStack() as processes:
         # All of these start side by side, and before the cluster's threads rule out a fork.
         with (
-            Cluster(modules_of(jobs), min(cores, pending), scheduler) as cluster,
+            Cluster(backlog.modules, min(cores, pending), scheduler) as cluster,
             prepared.judging(store) as judged,
         ):
             opened = tracking.submit(workspace.open)
@@ -61,7 +63,7 @@ def conduct(
             verdict = judged()
             opened()  # a dead server is better heard of now than at the end
             if pending:
-                dispatch(jobs, cluster, store, lambda left: progress(total - left, total))
+                dispatch(backlog, cluster, store, lambda left: progress(total - left, total))
         with staging(folder) as draft:
             models = write_models(draft, [work.evidence for work in prepared.work], tracking)
             written = write_tables_and_figures(draft, prepared.work, prepared.study.all_analyses, painters)

@@ -3,17 +3,19 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from markerlab.arrays import Floats
+from markerlab.engine.backlog import Backlog, Job
 from markerlab.engine.batch import perform_batch
 from markerlab.engine.cluster import usable_cores
-from markerlab.engine.dispatch import Job
 from markerlab.engine.task import Failure
 from markerlab.study.prepared import Prepared
 from markerlab.tracking.workspace import Workspace
 
-OVERHEAD_SECONDS = 8  # starting workers, tracking and the report
+OVERHEAD_SECONDS = 5  # starting workers, tracking and the report
 PROBED_TRIALS = 2
 
 
@@ -44,27 +46,28 @@ def _probe(job: Job) -> float | Failure:
 def estimate_cost(path: Path, workers: int | None = None) -> Cost:
     """Check the plan and the data, and time one fit of each method. Nothing is written."""
     prepared, store, workers = Prepared.load(path), Workspace().store, workers or usable_cores()
-    rows, failures, seconds = [], [], 0.0
+    for job in prepared.jobs:
+        job.recall(store)
+    with threadpool_limits(1):
+        probed = {job: _probe(job) for job in prepared.jobs if job.pending}
+    ahead, rows, failures = Backlog(prepared.jobs).ahead, [], []
+
+    def whole(job: Job, key: str) -> Floats:
+        """A task's estimator fits and seconds, its members' included."""
+        each = probed[job]
+        fits = job.tasks[key].recipe.estimator_fits(job.sample.replicated)
+        return np.array([fits, 0.0 if isinstance(each, Failure) else each])
+
     for work in prepared.work:
         for (owner, group), job in work.jobs.items():
-            job.recall(store)
-            name, pending = " ".join(filter(None, [owner, str(group)])), job.pending
-            with threadpool_limits(1):
-                each = _probe(job) if pending else 0.0
-            if isinstance(each, Failure):
-                failures.append(f"{name} would fail: {each.detail.strip().splitlines()[-1]}")
-                each = 0.0
-            inner = sum(job.tasks[key].recipe.estimator_fits(job.sample.replicated) for key in pending)
-            seconds += each * len(pending)
+            name = " ".join(filter(None, [owner, str(group)]))
+            if isinstance(failed := probed.get(job), Failure):
+                failures.append(f"{name} would fail: {failed.detail.strip().splitlines()[-1]}")
+            own = [whole(job, key) - sum(whole(*member) for member in ahead[job, key]) for key in job.pending]
+            fits, seconds = sum(own, np.zeros(2)).clip(0)
             rows.append(
-                (
-                    work.setup.contrast,
-                    name,
-                    len(job.tasks),
-                    len(job.fits),
-                    inner,
-                    round(each * len(pending), 1),
-                )
+                (work.setup.contrast, name, len(job.tasks), len(job.fits), int(fits), round(seconds, 1))
             )
     columns = ["Contrast", "Method", "Fits", "Already stored", "Estimator fits to run", "Core seconds"]
-    return Cost(pd.DataFrame(rows, columns=columns), OVERHEAD_SECONDS + seconds / workers, workers, failures)
+    table = pd.DataFrame(rows, columns=columns)
+    return Cost(table, OVERHEAD_SECONDS + table["Core seconds"].sum() / workers, workers, failures)

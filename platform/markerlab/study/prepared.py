@@ -20,7 +20,7 @@ from markerlab.cohort.contract import Contract
 from markerlab.cohort.expectations import judge
 from markerlab.cohort.findings import describe
 from markerlab.cohort.intake import Intake, examine
-from markerlab.engine.dispatch import Job
+from markerlab.engine.backlog import Job
 from markerlab.engine.keys import library_versions
 from markerlab.engine.store import Store
 from markerlab.errors import DataError

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from markerlab.analyses.analysis import Analysis, Extra
 from markerlab.analyses.evidence import Evidence, Setup
-from markerlab.engine.dispatch import Job
+from markerlab.engine.backlog import Job
 from markerlab.engine.keys import task_keys
 from markerlab.engine.task import Failure, Fit, Task
 from markerlab.errors import under
