@@ -81,7 +81,7 @@ def test_a_killed_worker_is_replaced(undisturbed, workspace):
 def test_a_method_that_kills_its_worker_fails_with_its_ensemble_and_the_other_member_finishes():
     Path("crashing.py").write_text(CRASHES)
     methods = {"logistic": {}, "crashes": {"use": "crashing.Crashes"}, "ensemble": {}}
-    with pytest.warns(MethodFailed, match="died three times"):
+    with pytest.warns(MethodFailed, match="kills its worker"):
         result = markerlab.run(
             write_study(simulated(), methods=methods, validation={"holdout": {"repeats": 1}}), workers=2
         )

@@ -51,29 +51,37 @@ class Backlog:
             if entry not in carried:
                 self._waiting[entry[0]].append([*self.ahead[entry], entry])
         self._seconds_each: dict[Job, float] = {}
+        self._suspects: deque[Entry] = deque()
+        self._on_trial: list[Entry] | None = None
 
-    def take(self) -> list[Entry]:
+    def _next(self) -> list[Entry]:
         """The slowest job first, so that the end is short tasks; each job is timed by a batch of one."""
         open_jobs = [job for job, waiting in self._waiting.items() if waiting]
         job = max(open_jobs, key=lambda job: self._seconds_each.get(job, float("inf")))
-        waiting, size = (
-            self._waiting[job],
-            int(BATCH_SECONDS / self._seconds_each.setdefault(job, BATCH_SECONDS)),
-        )
-        batch = [entry for _ in range(min(max(size, 1), len(waiting))) for entry in waiting.popleft()]
-        self.unsent -= len(batch)
-        return [(owner, key) for owner, key in batch if not owner.failure]
+        size = max(int(BATCH_SECONDS / self._seconds_each.setdefault(job, BATCH_SECONDS)), 1)
+        waiting = self._waiting[job]
+        return [entry for _ in range(min(size, len(waiting))) for entry in waiting.popleft()]
+
+    def take(self, running: int = 0) -> list[Entry]:
+        """A batch to run beside so many others; an empty one if there is none."""
+        while self.unsent and not (running and (self._suspects or self._on_trial)):
+            alone = bool(self._suspects)
+            drawn = [self._suspects.popleft()] if alone else self._next()
+            self.unsent -= len(drawn)
+            if batch := [(job, key) for job, key in drawn if not job.failure]:
+                self._on_trial = batch if alone else None
+                return batch
+        return []
 
     def took(self, batch: Sequence[Entry], seconds: float) -> None:
         last = batch[-1][0]
         self._seconds_each[last] = max(seconds / sum(job is last for job, _ in batch), 1e-3)
 
     def killed(self, batch: Sequence[Entry]) -> None:
-        """This batch keeps killing its worker. If it mixes jobs, each task tries again alone."""
-        if len(jobs := {job for job, _ in batch}) == 1:
-            reason = "Its worker died three times, probably for lack of memory. Use fewer workers."
-            jobs.pop().failure = Failure(reason, reason)
-            return
-        self.unsent += len(batch)
-        for job, key in batch:
-            self._waiting[job].append([(job, key)])
+        """This batch's workers kept dying. Dask blames all that they held, so each task is tried alone."""
+        if batch is self._on_trial:
+            reason = "It kills its worker even when it runs alone, probably for lack of memory."
+            batch[0][0].failure = Failure(reason, reason)
+        else:
+            self._suspects.extend(batch)
+            self.unsent += len(batch)

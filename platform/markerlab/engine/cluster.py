@@ -21,7 +21,7 @@ _CONFIG = {
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
     "distributed.scheduler.worker-ttl": None,  # a long fit may hold the interpreter lock
-    "distributed.scheduler.allowed-failures": 2,
+    "distributed.scheduler.allowed-failures": 1,
 }
 _WORKER_KEYS = ("tls_ca_file", "tls_worker_cert", "tls_worker_key")
 

@@ -47,15 +47,14 @@ def dispatch(backlog: Backlog, cluster: Cluster, store: Store, tell: Callable[[i
 
     while left := backlog.unsent + sum(map(len, running.values())):
         tell(left)
-        while len(running) < 2 * threads and backlog.unsent:
-            if batch := backlog.take():
-                sample = batch[0][0].sample
-                if id(sample) not in shipped:
-                    # A task's result can be computed again if its worker dies; scattered data cannot.
-                    shipped[id(sample)] = client.submit(_identity, sample, pure=False)
-                tasks = _Batch([job.tasks[key] for job, key in batch])
-                running[future := client.submit(tasks, shipped[id(sample)], pure=False)] = batch
-                future.add_done_callback(arrived.put)
+        while len(running) < 2 * threads and (batch := backlog.take(len(running))):
+            sample = batch[0][0].sample
+            if id(sample) not in shipped:
+                # A task's result can be computed again if its worker dies; scattered data cannot.
+                shipped[id(sample)] = client.submit(_identity, sample, pure=False)
+            tasks = _Batch([job.tasks[key] for job, key in batch])
+            running[future := client.submit(tasks, shipped[id(sample)], pure=False)] = batch
+            future.add_done_callback(arrived.put)
         if time.monotonic() - staffed > 0.5:
             threads, staffed = cluster.staff(), time.monotonic()
         with suppress(queue.Empty):

@@ -100,6 +100,7 @@ class Workspace:
         from mlflow import MlflowClient
         from mlflow.exceptions import MlflowException
         from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
+        from sqlalchemy.exc import DBAPIError
 
         local = not self.server or self.folder.exists()
         with FileLock(self.folder / ".lock") if local else nullcontext():
@@ -110,13 +111,10 @@ class Workspace:
                     self._follow_move()
                     _artifact_repos_cache.clear()  # MLflow remembers a run's folder, even of another copy
                 yield MlflowClient(self.uri, self.uri)
-            except MlflowException as error:
+            except (MlflowException, DBAPIError, sqlite3.Error) as error:
                 remedy = "Check that it is running, and your credentials" if self.server else "Check the disk"
-                cause = (
-                    "no answer"
-                    if "Max retries" in error.message
-                    else re.sub(r"//[^/\s]*@", "//", error.message)[:300]
-                )
+                said = re.sub(r"//[^/\s]*@", "//", str(error))
+                cause = "no answer" if "Max retries" in said else said.partition("\n")[0][:300]
                 raise MarkerlabError(
                     f"MLflow at {self} failed: {cause}. {remedy}. Finished fits are kept."
                 ) from error
