@@ -90,6 +90,32 @@ def test_init_takes_a_layout_and_finds_what_gives_a_joined_outcome_away(data):
     options = ["--outcome", "study_condition", "--case", "CRC", "--site", "studyID", "--layout", layout]
     features = drafted(data / "crc_microbiome/abundance.csv.gz", *options).cohort.features
     assert not {"disease", "tnm", "ajcc", "disease_subtype"} & set(features) and "fobt" in features
+    assert not {"curator", "DNA_extraction_kit"} & set(features)
+    assert "country" in features  # two of the five studies recruited in two countries
+    assert sum(name.startswith("s__") for name in features) == 484
+
+
+@pytest.mark.parametrize("by_column", [True, False])
+def test_init_makes_an_annotation_of_a_column_that_only_restates_the_site(by_column):
+    frame = simulated().assign(
+        kit=lambda f: np.where(f.site == "A", "old", "new"), volts=lambda f: 1.5 + (f.site == "B"), flat=0
+    )
+    frame["nearly"] = frame.kit.mask(frame.index < 9, "other")
+    frame["rare"] = frame.m0.where(~frame.site.duplicated())
+    frame.loc[7, "kit"] = None
+    files = [written(rows.drop(columns="site"), f"{site}.csv") for site, rows in frame.groupby("site")]
+    given = [written(frame), "--site", "site"] if by_column else files
+    cohort = drafted(*given, "--outcome", "y", "--case", "1").cohort
+    assert set(cohort.table.names) - set(cohort.features) == {"kit", "volts"}
+    assert Path("mine/contract.yaml").read_text().count("restates the site") == 2
+
+
+def test_init_points_out_that_switzerlands_cholesterol_is_a_code(data):
+    names = "age, sex, cp, trestbps, chol, fbs, restecg, thalach, exang, oldpeak, slope, ca, thal, num"
+    options = ["--outcome", "num", "--case", "1", "--layout", f"{{header: [{names}]}}", "--dir", "mine"]
+    ran = cli("init", *sorted(data.glob("heart_4sites/*.data")), *options)
+    (line,) = (line for line in ran.text.splitlines() if "[missing_code]" in line)
+    assert "switzerland.data, column 'chol', rows 1 ('0')" in line
 
 
 def test_init_reads_a_pyradiomics_export_and_finds_a_row_number_by_its_values():

@@ -1,5 +1,6 @@
 import datetime
 import gzip
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,35 @@ def assert_is_the_frame(read):
     np.testing.assert_array_equal(read.table.values, FRAME[["m1", "m2"]])
 
 
+def write_ods(path):
+    def cell(value):
+        if isinstance(value, str):
+            return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
+        number = "" if np.isnan(value) else f' office:value-type="float" office:value="{value}"'
+        return f"<table:table-cell{number}/>"
+
+    rows = "".join(
+        f"<table:table-row>{''.join(map(cell, row))}</table:table-row>"
+        for row in [list(FRAME), *FRAME.values]
+    )
+    # LibreOffice pads a sheet to its full size like this.
+    rows += '<table:table-row table:number-rows-repeated="1048000">'
+    rows += '<table:table-cell table:number-columns-repeated="1024"/></table:table-row>'
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="Data">{rows}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+
+
 def workbook(**sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
@@ -43,6 +73,7 @@ def workbook(**sheets):
     [
         ("a.csv.gz", lambda path: path.write_bytes(gzip.compress(CSV.encode()))),
         ("a.XLSX", lambda path: FRAME.to_excel(path, index=False, engine="openpyxl")),
+        ("a.ods", write_ods),
         ("a.parquet", lambda path: FRAME.set_axis([5, 3, 9]).astype({"id": "category"}).to_parquet(path)),
         ("a.sav", lambda path: pyreadstat.write_sav(FRAME, path, variable_value_labels={"y": {0: "no"}})),
         ("a.dta", lambda path: FRAME.to_stata(path, write_index=False, version=118)),
@@ -55,6 +86,13 @@ def test_each_format_gives_the_same_cohort_and_a_damaged_file_a_message(name, wr
     path.write_bytes(path.read_bytes()[:40])
     with pytest.raises(DataError, match=name):
         intake(path)
+
+
+def test_an_spss_portable_file_is_read_though_it_has_its_names_in_capitals():
+    pyreadstat.write_por(FRAME.assign(id=["007", "7", "Zoe"]), "a.por")  # the format has no accents
+    read = cohort(Path("a.por"))
+    assert (list(read.subjects), list(read.level)) == (["007", "7", "Zoe"], list(FRAME.y))
+    np.testing.assert_array_equal(read.table.values, FRAME[["m1", "m2"]])
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,7 @@ def load(data, name):
     contract = Contract.load(ROOT / f"data_contracts/{name}.yaml")
     intake = examine(contract, [Source(path) for path in sorted(data.glob(COHORTS[name][0]))])
     assert intake.cohort, describe(intake.findings)
+    assert "missing_code" not in {finding.code for finding in intake.findings}
     return intake.cohort
 
 

@@ -3,6 +3,7 @@ import re
 import numpy as np
 import pytest
 
+from markerlab.cohort.comparing import missing_codes, site_quantiles
 from markerlab.cohort.findings import CODES, WARNINGS
 from markerlab.cohort.giveaways import giveaways
 from markerlab.cohort.table import Table
@@ -46,6 +47,25 @@ def test_a_site_in_another_unit_is_named_and_declaring_the_unit_settles_it(facto
     frame = simulated().assign(m3=lambda f: np.exp(f.m3 / 2) * np.where(f.site == "B", factor, 1))
     assert found(frame, SITED) == [("other_unit", "m3", [])]
     assert found(frame, SITED + f"sites: {{B: {{columns: {{m3: {{factor: {1 / factor}}}}}}}}}") == []
+
+
+@pytest.mark.parametrize(("code", "every"), [(0, 1000), (0, 4), (-9, 1000), (9999, 1000)])
+def test_a_site_that_fills_a_column_with_a_code_is_named_and_listing_the_code_settles_it(code, every):
+    frame = simulated().assign(m3=lambda f: 240 + 30 * f.m3)
+    coded = frame.index[frame.site == "B"].delete(slice(0, None, every))
+    frame.loc[coded, "m3"] = code
+    assert found(frame, SITED) == [("missing_code", "m3", list(coded + 2))]
+    assert found(frame, SITED + f"columns: {{m3: {{missing: [{code}]}}}}") == []
+
+
+@pytest.mark.parametrize(("rows", "sites"), [(10, 2), (15, 4), (100, 3)])
+def test_the_zeros_of_a_sparse_table_are_no_missing_code(rows, sites):
+    rng, site = np.random.default_rng(rows), np.repeat(np.arange(sites), rows)
+    shape = (len(site), 2000)
+    logged = rng.normal(20, 1, shape) * (rng.random(shape) < rng.random(2000))
+    abundance = rng.lognormal(0, 1.5, shape) * (rng.random(shape) < rng.uniform(-1, 2, (sites, 2000))[site])
+    for values in (logged, abundance):
+        assert not list(missing_codes(values, site, site_quantiles(values, site)))
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def test_uptake_in_words_gives_the_reference_risks_and_a_large_nodule_is_noted()
     answers = predict_file(fit_model(setup.recipes["herder"], setup.sample, 0).model, Path("data.csv")).table
     assert answers["risk"][:4].tolist() == approx([0.0267511, 0.2189041, 0.7355441, 0.7643964], abs=1e-7)
     assert answers["risk"].isna().tolist() == (frame.index == 4).tolist()
-    notes = ["", "missing: uptake", "diameter_mm is outside the Herder model's 4 to 30"]
+    notes = ["", "missing 1 of 7 inputs: uptake", "diameter_mm is outside the Herder model's 4 to 30"]
     assert answers["note"][3:6].tolist() == notes
 
 

@@ -54,8 +54,18 @@ def test_a_gap_is_noted_and_a_broken_or_empty_row_gets_no_score(model):
     rows.iloc[0, 0], rows.iloc[1, 1], rows.iloc[2, 2], rows.iloc[3] = 63, None, "<LOD", None
     answers = predict(model, Sheet.of_frame(rows))
     assert list(answers.table["risk"].isna()) == list(answers.table["positive"].isna()) == [0, 0, 1, 1]
-    assert list(answers.table["note"][:2]) == ["", "missing: m1"]
+    assert list(answers.table["note"][:2]) == ["", "missing 1 of 5 inputs: m1"]
     assert len(answers.refusals) == 1 and "row 3, m2: not a number" in answers.refusals[0]
+
+
+def test_a_score_from_under_half_of_the_inputs_is_called_unreliable(model):
+    rows = FRAME.filter(regex="^m").head(3).copy()
+    rows.iloc[0, :2], rows.iloc[1, :3], rows.iloc[2] = np.nan, np.nan, np.nan
+    assert list(predict(model, Sheet.of_frame(rows)).table["note"]) == [
+        "missing 2 of 5 inputs: m0, m1",
+        "unreliable, missing 3 of 5 inputs: m0, m1, m2",
+        "missing 5 of 5 inputs: m0, m1, m2, m3, m4",
+    ]
 
 
 def test_an_absent_column_is_refused_by_name(model):

@@ -14,4 +14,6 @@ def test_predict_fails_if_it_scores_nobody_and_tells_of_scores_with_gaps(schedul
     )
     assert gaps.status == 0 and "missing inputs: 6." in gaps.text
     assert blank.status == 1 and "blank.csv: no subject has the inputs" in blank.text
-    assert pd.read_csv("blank_scores.csv")["note"].str.startswith("missing: m0").all()
+    assert pd.read_csv("blank_scores.csv")["note"].str.startswith("missing 5 of 5 inputs: m0").all()
+    refused = cli("validate", "trial/1", "gaps.csv", "--out", "summary.json")
+    assert refused.status == 1 and "entirely empty" in refused.text and refused.text.count("Error:") == 1

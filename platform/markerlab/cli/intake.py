@@ -59,6 +59,8 @@ def init(
     cohort = intake.cohort
     echo(f"Subjects: {len(cohort.subjects):,}, by {draft.subject or 'row'}.\nSites: {listing(cohort.sites)}.")
     echo(f"Features ({len(cohort.features):,}): {listing(cohort.features, 25)}.")
+    if draft.of_site:
+        echo(f"Annotations, which only restate the site: {listing(draft.of_site)}.")
     for title, entries in (
         ("Annotations, which give the outcome away", draft.annotated),
         ("Ignored", draft.ignored),

@@ -1,6 +1,6 @@
-"""Rows compared with each other: copies, replicates, and sites' scales."""
+"""Rows compared with each other: copies, replicates, and sites' scales and codes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from markerlab.cohort.cohort import Origin
 from markerlab.cohort.identity import repeats
 
 _ENOUGH_ROWS = 2000
+_CHANCE = 1e-3  # of any false alarm in a cohort whose sites are alike
 
 
 def copies(values: Floats, subject: Ints) -> tuple[Flags, Flags]:
@@ -67,24 +68,55 @@ def _quantiles(values: Floats) -> Floats:
     return np.where(known >= 10, np.take_along_axis(ordered, at, axis=0), np.nan)
 
 
-def other_scales(values: Floats, site: Ints) -> Iterator[tuple[int, int, float]]:
-    """The site, column and ratio of medians, where a site's values lie apart from the middle site's."""
+def site_quantiles(values: Floats, site: Ints) -> dict[int, Floats]:
+    """The percentiles at each site of ten or more rows, largest first. A lone site has none."""
     codes = np.argsort(-(sizes := np.bincount(site)), kind="stable")[: np.count_nonzero(sizes >= 10)]
     if len(codes) < 2:
-        return
+        return {}
     by_site = np.split(
         np.argsort(site.astype(np.min_scalar_type(len(sizes))), kind="stable"), np.cumsum(sizes)
     )
-    own = np.array([_quantiles(values[by_site[c][:: sizes[c] // _ENOUGH_ROWS + 1]]) for c in codes])
+    return {int(c): _quantiles(values[by_site[c][:: sizes[c] // _ENOUGH_ROWS + 1]]) for c in codes}
+
+
+def missing_codes(
+    values: Floats, site: Ints, quantiles: Mapping[int, Floats]
+) -> Iterator[tuple[int, int, Flags]]:
+    """The site, column and rows, where most rows hold one value that lies clear of other sites' values."""
+    if not quantiles:
+        return
+    codes, own = np.array(list(quantiles)), np.array(list(quantiles.values()))
+    low, high, continuous = own[:, 0], own[:, 4], (np.diff(own, axis=1) > 0).all(axis=1)
+    floor, ceiling, others = 2 * low - high, 2 * high - low, np.count_nonzero(~np.isnan(low), axis=0) - 1
+    for code, (first, _, usual, _, last) in quantiles.items():
+        clear = continuous & ((usual < floor) | (usual > ceiling))
+        heaped = (usual == first) | (usual == last)
+        for column in np.flatnonzero(heaped & (2 * clear.sum(axis=0) >= np.maximum(others, 1))):
+            from scipy.stats import hypergeom
+
+            # In a sparse table, some column of a small site is mostly zeros by chance.
+            known, same = ~np.isnan(values[:, column]), values[:, column] == usual[column]
+            here = known & (site == code)
+            both = here | known & np.isin(site, codes[clear[:, column]])
+            chance = hypergeom.sf(same[here].sum() - 1, both.sum(), same[both].sum(), here.sum())
+            if chance * low.size < _CHANCE:
+                yield code, int(column), here & same
+
+
+def other_scales(quantiles: Mapping[int, Floats]) -> Iterator[tuple[int, int, float]]:
+    """The site, column and ratio of medians, where a site's values lie apart from the middle site's."""
+    if not quantiles:
+        return
+    own = np.array(list(quantiles.values()))
     own[np.broadcast_to(~(own[:, :1] > 0), own.shape)] = np.nan  # a ratio needs positive values
     usable = np.count_nonzero(~np.isnan(own[:, 2]), axis=0)
     middle = np.take_along_axis(np.argsort(own[:, 2], axis=0), (usable // 2)[None], axis=0)[0]
     middle = np.where(usable == 2, np.isnan(own[:, 2]).argmin(axis=0), middle)  # of two, the larger
-    usual = own[middle, :, np.arange(values.shape[1])].T
-    for code, here in zip(codes, own, strict=True):
+    usual = own[middle, :, np.arange(own.shape[2])].T
+    for code, here in zip(quantiles, own, strict=True):
         ratio = here[2] / usual[2]
         fold = np.maximum(ratio, 1 / ratio)
         clear = (here[0] > usual[4]) | (here[4] < usual[0])
         apart = (here[1] > usual[3]) | (here[3] < usual[1])
         for column in np.flatnonzero((clear & (fold >= 2)) | (apart & (fold >= 8))):
-            yield int(code), int(column), float(ratio[column])
+            yield code, int(column), float(ratio[column])

@@ -1,7 +1,7 @@
 """What the files suggest of each column, for a first contract."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from markerlab.arrays import Floats
 from markerlab.cohort.cells import parse_censored, parse_levels, parse_numbers
+from markerlab.cohort.giveaways import STRAYS
 from markerlab.cohort.rules import Detection
 from markerlab.cohort.sheet import Sheet
 from markerlab.cohort.sheet.grid import UNNAMED
@@ -29,6 +30,7 @@ _ID = re.compile(
     rf"|(^|[\W_])(sample|specimen|record|case|donor){_LABEL}$)"
 )
 _SLIPS = 0.1  # the share of repeated ids that may have two outcomes, and still be taken for people
+_ROWS_A_SITE = 5  # fewer may agree by chance
 _NO_SUBJECT = re.compile(r"(pooled )?qc( pool)?|quality control|pool(ed)?|blank")
 _PYRADIOMICS = "diagnostics_*"
 
@@ -52,7 +54,10 @@ class Roles:
 
 @dataclass
 class Draft:
-    """`ignored` and `annotated` give the reason for each column. `not_subjects` are outcome levels."""
+    """`ignored` gives the reason for each column, and `annotated` how it gives the outcome away.
+
+    `of_site` are columns that restate the site. `not_subjects` are outcome levels.
+    """
 
     roles: Roles
     missing: list[str]
@@ -62,11 +67,25 @@ class Draft:
     rules: dict[str, dict[str, Any]] = field(default_factory=dict)
     ignored: dict[str, str] = field(default_factory=dict)
     annotated: dict[str, str] = field(default_factory=dict)
+    of_site: list[str] = field(default_factory=list)
 
 
 def _levels(sheets: Sequence[Sheet], name: str, missing: Sequence[str]) -> tuple[str, ...]:
     chunks = [chunk for sheet in sheets if name in sheet for chunk in sheet.column(name).chunks]
     return parse_levels(pa.chunked_array(chunks, pa.string()), None, missing)[2]
+
+
+def _coded(sheets: Sequence[Sheet], name: str, missing: Sequence[str]) -> Floats:
+    """The level of each row of all sheets; NaN for a gap."""
+    levels = _levels(sheets, name, missing)
+    return np.concatenate(
+        [
+            parse_levels(sheet.column(name), levels, missing)[0]
+            if name in sheet
+            else np.full(len(sheet.rows), np.nan)
+            for sheet in sheets
+        ]
+    )
 
 
 def _counts_rows(values: Floats) -> bool:
@@ -126,6 +145,29 @@ def _subjects(sheets: Sequence[Sheet], name: str, outcome: str, missing: Sequenc
     return len(ids) + blanks if forgiven or not (torn or blanks) else 0
 
 
+def _of_site(
+    sheets: Sequence[Sheet], names: Iterable[str], site: str | None, missing: Sequence[str]
+) -> Iterator[str]:
+    """Columns that differ between sites and, gaps and a few rows aside, not within one."""
+    if site:
+        sites = _coded(sheets, site, missing)
+    else:
+        sites = np.repeat(np.arange(len(sheets), dtype=float), [len(sheet.rows) for sheet in sheets])
+    if (count := len(np.unique(sites))) < 2:
+        return
+    for name in names:
+        if any(len(s.column(name).unique()) > 2 * count + len(missing) for s in sheets if name in s):
+            continue  # as nearly all are, in a wide table
+        pairs = np.column_stack([sites, _coded(sheets, name, missing)])
+        pairs = pairs[~np.isnan(pairs).any(axis=1)].astype(int)
+        counts = np.zeros(pairs.max(axis=0, initial=0) + 1, dtype=int)
+        np.add.at(counts, tuple(pairs.T), 1)
+        counts = counts[counts.any(axis=1)]
+        steady = counts.max(axis=1).sum() >= max((1 - STRAYS) * len(pairs), _ROWS_A_SITE * len(counts))
+        if steady and len(set(counts.argmax(axis=1))) > 1:
+            yield name
+
+
 def _outcome_levels(sheets: Sequence[Sheet], roles: Roles, missing: Sequence[str]) -> tuple[str, ...]:
     levels = _levels(sheets, roles.outcome, missing)
     for option, chosen in (("--case", roles.case), ("--control", roles.control)):
@@ -178,6 +220,7 @@ def draft(sheets: Sequence[Sheet], roles: Roles) -> Draft:
             ignored[column] = "the same for everyone"
         else:
             result.rules[column] = rule
+    result.of_site = list(_of_site(studied, result.rules, roles.site, missing))
     # Replicates taken for separate subjects would leak, so the coarsest id that fits is assumed.
     ids = [column for column in free if ignored.get(column, "").startswith("an id")]
     counts = {

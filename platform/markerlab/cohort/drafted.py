@@ -13,8 +13,12 @@ MAX_LISTED = 60
 
 
 def _entries(draft: Draft) -> Iterator[str]:
+    reasons = dict.fromkeys(draft.of_site, "restates the site, within which it hardly varies")
+    reasons |= {
+        name: f"gives the outcome away: {' '.join(how.split())}" for name, how in draft.annotated.items()
+    }
     rules = {
-        name: flow(rule | {"role": "annotation"} if name in draft.annotated else rule)
+        name: flow(rule | {"role": "annotation"} if name in reasons else rule)
         for name, rule in draft.rules.items()
     }
     common, count = next(iter(Counter(rules.values()).most_common(1)), ("", 0))
@@ -22,11 +26,7 @@ def _entries(draft: Draft) -> Iterator[str]:
     if listed := [name for name, rule in rules.items() if not grouped or rule != common]:
         yield "columns:  # `role: annotation` keeps a column from the models"
     for name in listed:
-        reason = (
-            f"  # gives the outcome away: {' '.join(draft.annotated[name].split())}"
-            if name in draft.annotated
-            else ""
-        )
+        reason = f"  # {reasons[name]}" if name in reasons else ""
         yield f"  {flow(name)}: {rules[name]}{reason}"
     if grouped:
         prefix = os.path.commonprefix([name for name, rule in rules.items() if rule == common])  # noqa: RUF071

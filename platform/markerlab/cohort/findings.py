@@ -34,6 +34,7 @@ WARNINGS = (
     "no_background",
     "similar_rows",
     "replicates_disagree",
+    "missing_code",
     "other_unit",
     "rare_site",
 )

@@ -10,7 +10,7 @@ from markerlab.cohort.table import Table
 
 MAX_CODES = 20
 _CHANCE = 1e-3  # of any false alarm in a cohort of noise
-_STRAYS = 0.03  # a few slips do not hide a giveaway
+STRAYS = 0.03  # a few slips do not hide a giveaway
 
 
 def _log_choose(n: Floats, k: Floats) -> Floats:
@@ -34,7 +34,7 @@ def _by_presence(values: Floats, level: Ints, site: Ints, bar: float) -> Iterato
         chance = (
             _log_choose(own, held) + _log_choose(total - own, present - held) - _log_choose(total, present)
         )
-        for column in columns[(held.sum(axis=0) <= _STRAYS * expected) & (chance.sum(axis=0) < bar)]:
+        for column in columns[(held.sum(axis=0) <= STRAYS * expected) & (chance.sum(axis=0) < bar)]:
             yield int(column), code
 
 
@@ -55,7 +55,7 @@ def _by_value(values: Floats, category: bool, level: Ints, bar: float) -> int | 
     chance = (
         len(counts) * np.log(2) + mistakes * np.log(len(level)) - _log_choose(own * 0.0 + len(level), own)
     )
-    read_off = (mistakes <= _STRAYS * np.minimum(own, len(level) - own)) & (chance < bar)
+    read_off = (mistakes <= STRAYS * np.minimum(own, len(level) - own)) & (chance < bar)
     return int(np.flatnonzero(read_off)[-1]) if read_off.any() else None
 
 

@@ -12,7 +12,7 @@ from markerlab.arrays import Texts
 from markerlab.cohort.cohort import Cohort, Origin
 from markerlab.cohort.contract import Contract
 from markerlab.cohort.deriving import subtracted
-from markerlab.cohort.findings import describe, errors
+from markerlab.cohort.findings import Finding, describe, errors
 from markerlab.cohort.harmonising import harmonise, sites_of
 from markerlab.cohort.identity import identify, read_key
 from markerlab.cohort.intake import examine_sheets
@@ -35,6 +35,10 @@ class Inputs:
     faults: dict[int, list[str]]
 
 
+def _refusal(findings: Sequence[Finding]) -> DataError:
+    return DataError(describe(errors(findings)).removeprefix("Error: "))  # whoever shows it adds that
+
+
 @lru_cache(64)
 def required_columns(contract: Contract, names: tuple[str, ...]) -> list[str]:
     """What a file must hold for these inputs to be worked out."""
@@ -50,7 +54,7 @@ def open_inputs(source: Source, contract: Contract, names: Sequence[str], sites:
     wanted = list(contract.sources(names))
     sheet, findings = open_source(source, contract, wanted)
     if errors(findings):
-        raise DataError(describe(errors(findings)))
+        raise _refusal(findings)
     return _placed(sheet, source, contract, wanted, sites)
 
 
@@ -85,7 +89,7 @@ def read_cohort(path: Path, site: str | None, contract: Contract, names: Sequenc
         sheet = _placed(sheet, source, contract, [*wanted, contract.outcome.column], ())
     intake = examine_sheets(narrow, [sheet], findings, wanted)
     if intake.cohort is None:
-        raise DataError(describe(errors(intake.findings)))
+        raise _refusal(intake.findings)
     return intake.cohort
 
 
@@ -96,11 +100,11 @@ def read_inputs(sheet: Sheet, contract: Contract, names: Sequence[str]) -> Input
     named = any(name in sheet for name in contract.subject)
     needed = [*(contract.subject if named else ()), *required_columns(contract, names)]
     if any(name not in sheet for name in needed):
-        raise DataError(describe(list(absent_columns(sheet, needed, [*contract.named, *needed]))))
+        raise _refusal(list(absent_columns(sheet, needed, [*contract.named, *needed])))
     if contract.sites and (
         near := [*unlisted_sites(sheet, contract, sites_of(sheet, contract).unique().to_pylist())]
     ):
-        raise DataError(describe(near))
+        raise _refusal(near)
     measured = measure(sheet, contract, names)
     findings += [*summary_row(sheet), *measured.findings]
     sheet = measured.sheet

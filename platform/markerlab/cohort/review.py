@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from markerlab.arrays import Flags
 from markerlab.cohort.cohort import Cohort
-from markerlab.cohort.comparing import copies, other_scales, strays, variation
+from markerlab.cohort.comparing import copies, missing_codes, other_scales, site_quantiles, strays, variation
 from markerlab.cohort.findings import Finding
 from markerlab.cohort.giveaways import giveaways
 from markerlab.cohort.identity import codes_of, joined_key, repeats
@@ -93,8 +93,15 @@ class Review:
         if (column := self.cohort.contract.site) and (sizes := np.bincount(site)).max() >= 10:
             rule, remedy = "at most two rows name this site", "Check its spelling"
             yield from self._found("rare_site", column, rule, remedy, (sizes <= 2)[site])
-        for code, position, ratio in other_scales(table.values, site):
-            if (name := table.names[position]) not in table.levels:
+        quantiles, coded = site_quantiles(table.values, site), set()
+        for code, position, rows in missing_codes(table.values, site, quantiles):
+            if (name := table.names[position]) not in table.levels and not self.rules[name].detection:
+                coded.add((code, name))
+                rule = f"site {self.cohort.sites[code]} mostly has this one value, far from the other sites'"
+                remedy = "If it means not measured, list it under the column's `missing` in the contract"
+                yield from self._found("missing_code", name, rule, remedy, rows)
+        for code, position, ratio in other_scales(quantiles):
+            if (name := table.names[position]) not in table.levels and (code, name) not in coded:
                 times = float(f"{ratio:.2g}")
                 rule = f"at site {self.cohort.sites[code]} its values are about {times:g} times the others'"
                 remedy = "If that is another unit, declare it under `sites` in the contract"

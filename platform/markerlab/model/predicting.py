@@ -28,12 +28,18 @@ class Answers:
         return pd.DataFrame(self.columns).astype({"positive": "Int64"})
 
 
+def _gap_note(absent: Texts, inputs: int) -> str:
+    """A row without any input adds nothing to a score, so it cannot make one unreliable."""
+    warning = "unreliable, " if inputs / 2 < len(absent) < inputs else ""
+    return f"{warning}missing {len(absent):,} of {inputs:,} inputs: {listing(absent, 5)}"
+
+
 def _notes(model: Model, inputs: Inputs) -> Texts:
     table, subject = inputs.table, inputs.origin.index
     notes: dict[int, dict[str, None]] = {}
     gaps, names = np.isnan(table.values), np.array(table.names)
     for row in np.flatnonzero(gaps.any(axis=1)):
-        notes.setdefault(subject[row], {})[f"missing: {listing(names[gaps[row]], 5)}"] = None
+        notes.setdefault(subject[row], {})[_gap_note(names[gaps[row]], len(names))] = None
     for remark, rows in model.remarks(table).items():
         for index in subject[rows]:
             notes.setdefault(index, {})[remark] = None
