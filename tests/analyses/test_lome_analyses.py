@@ -5,7 +5,7 @@ import pandas as pd
 from pytest import approx
 
 from markerlab.analyses.canvas import Canvas
-from markerlab.analyses.replicate_agreement import intraclass_correlation
+from markerlab.stats.agreement import icc
 from tests.cohorts import cli, simulated, write_study
 from tests.evidence import fitted
 
@@ -13,7 +13,7 @@ from tests.evidence import fitted
 def test_the_intraclass_correlation_is_shrout_and_fleisss():
     ratings = [9, 2, 5, 8, 6, 1, 3, 2, 8, 4, 6, 8, 7, 1, 2, 6, 10, 5, 6, 9, 6, 2, 4, 7]
     scores = pd.DataFrame({"subject": np.arange(24) // 4, "score": ratings})
-    assert intraclass_correlation(scores) == approx(0.17, abs=0.005)
+    assert icc(scores[["score"]].to_numpy(), scores["subject"].to_numpy())[0] == approx(0.17, abs=0.005)
 
 
 def test_a_panel_with_replicates_is_analysed_and_keeps_its_peak_definitions():

@@ -11,7 +11,6 @@ from markerlab.analyses.single_features import separation
 from markerlab.arrays import Floats
 from markerlab.cohort.cohort import Sample
 from markerlab.engine.task import Probe, Task
-from markerlab.methods.selecting import Selecting
 from markerlab.model.encoding import Encoder
 from markerlab.model.estimating import fit_estimator, prepare_training
 from markerlab.model.fitting import fit_model
@@ -78,7 +77,7 @@ class Ranked:
 
     def refit(self, panel: Sequence[str], train: Sample, seed: int) -> Model:
         recipe = _restricted(self.recipe, set(panel))
-        if isinstance(recipe.method, Selecting):
+        if recipe.method.whole_panel:
             columns = len(Encoder.fit(train.table.select(panel), "indicators").names)
             recipe = replace(recipe, params={**recipe.params, **recipe.method.whole_panel(columns)})
         return fit_model(recipe, train, seed).model

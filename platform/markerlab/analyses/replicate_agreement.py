@@ -11,6 +11,7 @@ from markerlab.cohort.cohort import Origin, Sample
 from markerlab.engine.task import Probe, Task
 from markerlab.errors import PlanError
 from markerlab.model.model import Model
+from markerlab.stats.agreement import icc
 from markerlab.stats.estimate import Estimate
 
 SINGLE, HALVES = "single measurements", "two halves of the replicates"
@@ -31,18 +32,6 @@ class RepeatedScores(Probe):
         return found
 
 
-def intraclass_correlation(scores: pd.DataFrame) -> float:
-    """ICC(1), from a one-way analysis of variance in which subjects may have unequal numbers of scores."""
-    groups = scores.groupby("subject")["score"]
-    size, total, subjects = groups.size(), len(scores), len(groups)
-    if subjects < 2 or scores["score"].nunique() < 2:
-        return np.nan
-    between = (size * (groups.mean() - scores["score"].mean()) ** 2).sum() / (subjects - 1)
-    within = ((size - 1) * groups.var()).sum() / (total - subjects)
-    typical = (total - (size**2).sum() / total) / (subjects - 1)
-    return float((between - within) / (between + (typical - 1) * within))
-
-
 def _agreement(folds: list[tuple[dict[str, Any], float]]) -> tuple[int, dict[str, Estimate]]:
     """From each test set's scores and cutoff. Each subject counts once, however often it was tested."""
     parts, correlations = [], []
@@ -53,17 +42,17 @@ def _agreement(folds: list[tuple[dict[str, Any], float]]) -> tuple[int, dict[str
         n, positive = calls.size(), calls.sum()
         same = 1 - 2 * positive * (n - positive) / (n * (n - 1))
         parts.append(pd.DataFrame({"same": same, "positive": positive / n}))
-        correlations.append(intraclass_correlation(scores))
+        correlations.append(icc(scores[["score"]].to_numpy(), scores["subject"].to_numpy(int))[0])
     subjects = pd.concat(parts).groupby(level=0).mean()
     if not len(subjects):
         return 0, {"same decision": Estimate(note="no held-out subject has two scores")}
     agreed, share = subjects.mean()
     by_chance_not, constant = 2 * share * (1 - share), Estimate(note="too little varies")
-    icc = pd.Series(correlations).mean()
+    correlation = pd.Series(correlations).mean()
     return len(subjects), {
         "same decision": Estimate.wilson(agreed, len(subjects)),
         "kappa": Estimate(1 - (1 - agreed) / by_chance_not) if by_chance_not else constant,
-        "ICC": constant if np.isnan(icc) else Estimate(icc),
+        "ICC": constant if np.isnan(correlation) else Estimate(correlation),
     }
 
 

@@ -101,6 +101,8 @@ class Method:
     weights: Callable[[Estimator], Floats | None] = linear_weights
     selected: Callable[[Estimator], Flags] | None = None
     """Which features a method that selects has kept."""
+    whole_panel: Callable[[int], Params] | None = None
+    """The parameters with which a method that selects keeps all of a panel of so many features."""
     ranking: Callable[[Estimator], Ints] | None = None
     """Each feature's rank, 1 being best. Otherwise the final model's features are ranked by weight."""
     details: Callable[[Estimator], Mapping[str, ArrayLike]] = lambda estimator: {}

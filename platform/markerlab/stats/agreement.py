@@ -17,4 +17,5 @@ def icc(X: Floats, subject: Ints) -> Floats:
     between = (rows * (means - (rows * means).sum() / total) ** 2).sum() / (subjects - 1)
     within = ((rows - 1) * groups.var()).sum() / (total - subjects)
     typical = (total - (rows**2).sum() / total) / (subjects - 1)
-    return np.asarray(((between - within) / (between + (typical - 1) * within)).where(subjects > 1))
+    defined = (subjects > 1) & (groups.max().max() > groups.min().min())  # a constant's means may round apart
+    return np.asarray(((between - within) / (between + (typical - 1) * within)).where(defined))

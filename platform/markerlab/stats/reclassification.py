@@ -10,7 +10,6 @@ from markerlab.arrays import Floats, Ints
 from markerlab.stats.estimate import Estimate
 from markerlab.stats.inputs import outcome_and_risk
 
-BANDS = ("low", "intermediate", "high")
 _MOVE = np.sign(np.arange(3) - np.arange(3)[:, None])
 
 

@@ -22,8 +22,7 @@ from markerlab.methods.boot_svm_rfe.significance import (
     mean_rank_score,
     published_test,
 )
-from markerlab.methods.declaration import Params, between
-from markerlab.methods.selecting import Selecting
+from markerlab.methods.declaration import Method, Params, between
 from markerlab.splits import Origin
 
 FALSE_DISCOVERY_RATE = 0.1
@@ -136,7 +135,7 @@ def _details(fitted: BootSVMRFE) -> dict[str, Floats | Flags]:
 
 _CONSTANT = "the SVM puts everyone in the larger class, so the score is constant; try `balanced: true`"
 
-METHOD = Selecting(
+METHOD = Method(
     "boot_svm_rfe",
     BootSVMRFE,
     __name__,

@@ -10,11 +10,10 @@ from numpy.typing import ArrayLike
 from markerlab.arrays import Flags, Floats, Ints
 from markerlab.errors import FitError, listing
 from markerlab.methods.binary import BinaryClassifier
-from markerlab.methods.declaration import Preprocessing, between
+from markerlab.methods.declaration import Method, Preprocessing, between
 from markerlab.methods.lome.areas import discriminant_scores, subject_means
 from markerlab.methods.lome.grouping import algorithm_2, assemble
 from markerlab.methods.lome.weighting import algorithm_1, find_a0, midpoint, unit_of_score
-from markerlab.methods.selecting import Selecting
 from markerlab.splits import Origin, holdout
 
 STAGES = ("all_ions", "algorithm_1", "algorithm_2")
@@ -151,7 +150,7 @@ def _ranking(lome: LOME) -> Ints:
     return np.argsort(np.lexsort((-np.abs(lome.weights_), ~candidate, ~lome.get_support()))) + 1
 
 
-METHOD = Selecting(
+METHOD = Method(
     "lome",
     LOME,
     __name__,

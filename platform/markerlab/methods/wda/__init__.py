@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 from markerlab.arrays import Flags, Floats
 from markerlab.errors import FitError
 from markerlab.methods.binary import BinaryClassifier, weighted_sum
-from markerlab.methods.declaration import Preprocessing, between
-from markerlab.methods.selecting import Selecting
+from markerlab.methods.declaration import Method, Preprocessing, between
 from markerlab.methods.wda.kernel import aucs, cutoffs
 from markerlab.stats.discrimination import youden_cutoff
 
@@ -81,7 +80,7 @@ def _details(wda: WDA) -> dict[str, Floats]:
     return dict(zip(("sign", "cutoff", "weight"), columns, strict=True))
 
 
-METHOD = Selecting(
+METHOD = Method(
     "wda",
     WDA,
     __name__,
