@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+from rich.cells import cell_len
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -46,7 +47,8 @@ def load_matplotlib() -> None:
 
 
 def wrapped(label: str, width: int = 28) -> str:
-    return textwrap.fill(label, width)
+    """`width` is in Latin letters; a Chinese character takes the room of two."""
+    return textwrap.fill(label, max(width * len(label) // max(cell_len(label), len(label), 1), 1))
 
 
 class Canvas:
@@ -105,7 +107,7 @@ class Canvas:
         figure = axes.get_figure(root=True)
         assert figure
         labels = [wrapped(method) for method in methods]
-        widest = max(len(line) for label in labels for line in label.splitlines())
+        widest = max(cell_len(line) for label in labels for line in label.splitlines())
         width = 0.7 + 0.08 * widest
         if width * len(labels) <= figure.get_figwidth():
             figure.set_figheight(figure.get_figheight() + 0.25)
