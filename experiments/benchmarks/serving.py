@@ -14,6 +14,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
+from timing import memory
 
 import markerlab
 
@@ -23,17 +25,13 @@ STUDY = """{name: sim, contract: contract.yaml, data: data.csv, contrasts: {main
             methods: [logistic], validation: {cv: {repeats: 1}}}"""
 
 
-def models(X, y):
+def save_plain_model(X, y):
     import mlflow.sklearn
     from sklearn.impute import SimpleImputer
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    X.assign(y=y).to_csv("data.csv", index=False)
-    Path("contract.yaml").write_text(CONTRACT)
-    Path("study.yaml").write_text(STUDY)
-    ours = markerlab.run("study.yaml").folder / "models/main/logistic"
     pipeline = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), LogisticRegression(tol=1e-9))
     options = {
         "pip_requirements": [],
@@ -41,7 +39,7 @@ def models(X, y):
         "pyfunc_predict_fn": "predict_proba",
     }
     mlflow.sklearn.save_model(pipeline.fit(X, y), "plain", **options)
-    return ours, "plain"
+    return "plain"
 
 
 @contextmanager
@@ -50,6 +48,7 @@ def serving(*command):
         port = probe.getsockname()[1]
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    start = time.perf_counter()
     server = subprocess.Popen(
         [*command, "--port", str(port)], env=environment, start_new_session=True, **quiet
     )
@@ -59,7 +58,9 @@ def serving(*command):
             time.sleep(0.2)
             with suppress(OSError):
                 connection.connect()
+        print(f"{command[0]} answers after {time.perf_counter() - start:.1f} s")
         yield connection
+        print(f"and holds {memory(psutil.Process(server.pid)) / 1e6:.0f} MB")
     finally:
         os.killpg(server.pid, signal.SIGKILL)
 
@@ -78,7 +79,12 @@ def load(connection, rows):
 def main():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(1000, 20)).round(6)).add_prefix("m")
-    ours, plain = models(X, (X["m0"] + rng.logistic(size=len(X)) > 0).astype(int))
+    y = (X["m0"] + rng.logistic(size=len(X)) > 0).astype(int)
+    X.assign(y=y).to_csv("data.csv", index=False)
+    Path("contract.yaml").write_text(CONTRACT)
+    Path("study.yaml").write_text(STUDY)
+    ours = markerlab.run("study.yaml").folder / "models/main/logistic"
+    plain = save_plain_model(X, y)
     with serving("markerlab", "serve", ours) as server:
         our_runs = [load(server, X.head(n)) for n in (1, 1000)]
     with serving("mlflow", "models", "serve", "--env-manager", "local", "-m", plain) as server:

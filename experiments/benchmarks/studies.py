@@ -4,93 +4,72 @@ Both sides make the same number of fits on two cores. Each study starts in an em
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import pandas as pd
 import yaml
-from timing import best_time, report
+from timing import PEERS, whole_process
 
-HERE = Path(__file__).resolve().parent
-TREES = 30
-PEER = "`cross_val_score(GridSearchCV(...), n_jobs=2)`"
-PLANS = {
-    "logistic": ({"search": {"trials": 20}}, 10),
-    "forest": (
-        {
-            "params": {"n_estimators": TREES},
-            "search": {"trials": 20, "space": {"max_features": {"low": 0.05, "high": 0.6}}},
-        },
-        5,
-    ),
+DATA = Path(os.environ["MARKERLAB_DATA"], "nodules_4sites/nodules.csv")
+SEARCHES = {
+    "logistic": {"search": {"trials": 20}},
+    "forest": {
+        "params": {"n_estimators": 100},
+        "search": {"trials": 20, "space": {"max_features": {"low": 0.05, "high": 0.6}}},
+    },
 }
 
 
-def plain(name):
-    import numpy as np
-    from sklearn.ensemble import RandomForestClassifier
-    from sklearn.impute import SimpleImputer
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold, cross_val_score
-    from sklearn.pipeline import Pipeline
-    from sklearn.preprocessing import StandardScaler
-
-    table = pd.read_csv(Path(os.environ["MARKERLAB_DATA"], "nodules_4sites/nodules.csv"))
-    model, grid, scoring = {
-        "logistic": (LogisticRegression(), {"model__C": np.logspace(-4, 2, 20)}, "neg_log_loss"),
-        "forest": (
-            RandomForestClassifier(TREES, random_state=0),
-            {"model__max_features": np.linspace(0.05, 0.6, 20)},
-            "roc_auc",
-        ),
-    }[name]
-    steps = [("impute", SimpleImputer(strategy="median")), ("scale", StandardScaler()), ("model", model)]
-    search = GridSearchCV(Pipeline(steps), grid, scoring=scoring, cv=5)
-    outer = RepeatedStratifiedKFold(n_splits=5, n_repeats=PLANS[name][1], random_state=0)
-    print(
-        cross_val_score(
-            search, table.iloc[:, 3:].to_numpy(), table["y"], scoring="roc_auc", cv=outer, n_jobs=2
-        ).mean()
-    )
-
-
-def timed(*arguments, **options):
-    return best_time(lambda: subprocess.check_output([sys.executable, *arguments], **options), 1)
-
-
-def study(name, workers):
-    """The time and the AUC, and the time of an unchanged rerun."""
-    method, repeats = PLANS[name]
+def study(name, repeats, workers=2):
+    """The run, its AUC, and an unchanged rerun."""
     plan = {
         "name": name,
-        "contract": str(HERE.parents[1] / "data_contracts/nodules_4sites.yaml"),
-        "data": "${MARKERLAB_DATA}/nodules_4sites/nodules.csv",
+        "contract": str(PEERS.parents[2] / "data_contracts/nodules_4sites.yaml"),
+        "data": str(DATA),
         "contrasts": {"cancer": {"case": 1, "control": 0}},
-        "methods": {name: method},
+        "methods": {name: SEARCHES[name]},
         "validation": {"cv": {"folds": 5, "repeats": repeats}},
     }
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "study.yaml").write_text(yaml.safe_dump(plan))
-        first, again = (
-            timed("-m", "markerlab", "run", "study.yaml", f"--workers={workers}", cwd=folder)[0]
-            for _ in range(2)
-        )
+        command = "-m", "markerlab", "run", "study.yaml", f"--workers={workers}"
+        first, again = (whole_process(*command, cwd=folder) for _ in range(2))
         metrics = pd.read_csv(Path(folder, "results", name, "metrics.csv"))
     return first, metrics.query("metric == 'auc_pooled'")["estimate"].item(), again
 
 
-def main(names):
-    print(f"--help: {timed('-m', 'markerlab', '--help')[0]:.2f} s")
-    for name in names:
-        (ours, auc, again), (theirs, expected) = study(name, 2), timed(__file__, "plain", name)
-        assert abs(auc - float(expected)) < 0.02
-        report(f"tuned {name}, AUC {auc:.3f}", ours, f"{PEER}, AUC {float(expected):.3f}", theirs)
-        print(f"an unchanged rerun: {again:.1f} s")
-        if name == "forest":
-            report("the same on two workers", ours, "one worker", study(name, 1)[0])
+def beside_peer(name, repeats, rounds):
+    """The two take turns, and the middle time of each counts."""
+    turns = [
+        (*study(name, repeats), whole_process(PEERS / "search.py", DATA, name, repeats))
+        for _ in range(rounds)
+    ]
+    ours, aucs, reruns, theirs = zip(*turns, strict=True)
+    ours, again, theirs = (
+        sorted(runs, key=lambda run: run.seconds)[rounds // 2] for runs in (ours, reruns, theirs)
+    )
+    assert abs(aucs[0] - float(theirs.printed)) < 0.02
+    print(
+        f"| tuned `{name}`, 5 x {repeats} folds | {ours} | {theirs} | {theirs.seconds / ours.seconds:.2f}x "
+        f"| {aucs[0]:.3f}, {float(theirs.printed):.3f} | {again.seconds:.1f} s |",
+        flush=True,
+    )
 
+
+def two_workers():
+    two, one = (study("forest", 20, workers)[0].seconds for workers in (2, 1))
+    print(f"A forest study on two workers: {two:.1f} s; on one: {one:.1f} s; {one / two:.2f}x")
+
+
+BENCHMARKS = {
+    "logistic": lambda: beside_peer("logistic", 10, rounds=5),
+    "forest": lambda: beside_peer("forest", 2, rounds=1),
+    "workers": two_workers,
+}
 
 if __name__ == "__main__":
-    plain(sys.argv[2]) if sys.argv[1:2] == ["plain"] else main(sys.argv[1:] or PLANS)
+    print(f"--help: {whole_process('-m', 'markerlab', '--help').seconds:.2f} s")
+    for chosen in sys.argv[1:] or BENCHMARKS:
+        BENCHMARKS[chosen]()

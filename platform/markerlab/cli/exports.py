@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def _export(model: str, out: Path, suffix: str, force: bool) -> Iterator[tuple["Model", Path]]:
     """Yield the model, and where to write it."""
     from markerlab.csvfile import whole_file
-    from markerlab.registry.models import load_model
+    from markerlab.registry.loading import load_model
     from markerlab.tracking.workspace import Workspace
 
     if out.suffix.lower() != suffix:

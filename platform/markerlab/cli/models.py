@@ -34,7 +34,7 @@ def predict(
     from markerlab.csvfile import whole_file, write_csv
     from markerlab.errors import DataError, PlanError
     from markerlab.model.predicting import predict_file
-    from markerlab.registry.models import load_model
+    from markerlab.registry.loading import load_model
     from markerlab.tracking.workspace import Workspace
 
     if out.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz"):

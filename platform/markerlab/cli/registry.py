@@ -95,7 +95,7 @@ def serve(
 ) -> None:
     """Serve one model over HTTP."""
     from markerlab.registry import serving
-    from markerlab.registry.models import load_model
+    from markerlab.registry.loading import load_model
     from markerlab.tracking.workspace import Workspace
 
     token = serving.token_for(host)
@@ -123,7 +123,7 @@ def validate(
 ) -> None:
     """Test a locked model on a site's own file, and write a summary that holds no row."""
     from markerlab.csvfile import whole_file
-    from markerlab.registry.models import load_model
+    from markerlab.registry.loading import load_model
     from markerlab.registry.site_summary import summarise_file, tabulate
     from markerlab.tracking.workspace import Workspace
 

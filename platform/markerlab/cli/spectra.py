@@ -16,7 +16,7 @@ def _defining_columns(like: str) -> list[str]:
     if Path(like).is_file():
         sheet = read_sheet(Path(like))
         return [*sheet.header, *sheet.cells(sheet.header[:1]).to_pylist()]
-    from markerlab.registry.models import load_model
+    from markerlab.registry.loading import load_model
     from markerlab.tracking.workspace import Workspace
 
     model = load_model(like, Workspace()).model

@@ -69,8 +69,10 @@ def _fit_one(recipe: Recipe, sample: Sample, seed: int, final: bool) -> Fitted:
     honest = origin.mean(by_row)
     y, score = sample.y[origin.first][~np.isnan(honest)], honest[~np.isnan(honest)]
     if len(np.unique(y)) < 2:
-        raise FitError("No training case, or no training control, has a score, so there can be no cutoff. "
-            "If only one site measured its inputs, use designs that train on that site, such as `cv`.")
+        raise FitError(
+            "No training case, or no training control, has a score, so there can be no cutoff. "
+            "If only one site measured its inputs, use designs that train on that site, such as `cv`."
+        )
     model = Model(
         method,
         params,

@@ -13,7 +13,6 @@ from markerlab import __version__
 from markerlab.cohort.contract import Contract
 from markerlab.errors import DataError, FitError, listing
 from markerlab.fingerprint import fingerprint
-from markerlab.methods import METHODS, panel
 from markerlab.methods.declaration import Method
 from markerlab.model.calibration import Calibration
 from markerlab.model.encoding import Encoder
@@ -23,14 +22,20 @@ from markerlab.model.preprocessing import Preprocessor
 FORMAT = 1
 _STEPS = {"logged": int, "floor": float, "fill": float, "centre": float, "factor": float}
 
-_KNOWN = METHODS | {panel.PANEL.name: panel.PANEL}
 
-# Fixed here, and never read from a model folder, so that a folder cannot vouch for itself.
-TRUSTED = sorted(
-    name
-    for method in _KNOWN.values()
-    for name in (f"{method.estimator.__module__}.{method.estimator.__name__}", *method.trusted)
-)
+def _known() -> dict[str, Method]:
+    from markerlab.methods import METHODS, panel
+
+    return METHODS | {panel.PANEL.name: panel.PANEL}
+
+
+def _trusted() -> list[str]:
+    """Fixed here, and never read from a model folder, so that a folder cannot vouch for itself."""
+    return sorted(
+        name
+        for method in _known().values()
+        for name in (f"{method.estimator.__module__}.{method.estimator.__name__}", *method.trusted)
+    )
 
 
 def pack(model: Model) -> dict[str, bytes]:
@@ -39,7 +44,7 @@ def pack(model: Model) -> dict[str, bytes]:
 
     try:
         estimator = skops.io.dumps(model.estimator)
-        foreign = sorted(set(skops.io.get_untrusted_types(data=estimator)) - set(TRUSTED))
+        foreign = sorted(set(skops.io.get_untrusted_types(data=estimator)) - set(_trusted()))
     except Exception as error:  # an estimator can hold anything
         raise FitError(f"it cannot be saved without pickle ({type(error).__name__})") from error
     if foreign:
@@ -79,7 +84,7 @@ def _model(saved: dict[str, Any], estimator: Any, members: dict[str, Model]) -> 
     steps: dict[str, Any] = {
         step: np.array(saved["preprocessing"][step], kind) for step, kind in _STEPS.items()
     }
-    method = _KNOWN.get(saved["method"]) or Method(saved["method"], type(estimator), "")
+    method = _known().get(saved["method"]) or Method(saved["method"], type(estimator), "")
     if saved["response"] not in ("predict_proba", method.response):
         raise ValueError("unknown response")
     return Model(
@@ -108,7 +113,7 @@ def unpack(files: Mapping[str, bytes], place: str, prefix: str = "") -> Model:
         members = {
             label: unpack(files, place, f"{prefix}{n}.") for n, label in enumerate(saved["members"], 1)
         }
-        return _model(saved, skops.io.loads(files[f"{prefix}estimator.skops"], trusted=TRUSTED), members)
+        return _model(saved, skops.io.loads(files[f"{prefix}estimator.skops"], trusted=_trusted()), members)
     except DataError:
         raise
     except Exception as error:  # a damaged file can fail in any way

@@ -1,18 +1,12 @@
-"""Listing registered models, and loading one by name or from a folder."""
+"""Listing and finding registered models."""
 
 import re
-import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from markerlab.errors import DataError, PlanError, listing, suggest
-from markerlab.model.model import Model
-from markerlab.model.saving import checksum, unpack
-from markerlab.tracking.folder import read_files
+from markerlab.errors import PlanError, listing, suggest
 from markerlab.tracking.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -86,29 +80,3 @@ def check_name(client: "MlflowClient", name: str) -> str:
 def versions_with(client: "MlflowClient", checksum: str) -> list[Any]:
     """The versions that are this very model. A study rerun with other designs can register it again."""
     return [one for one, _ in _versions(client) if one.tags.get("checksum") == checksum]
-
-
-@dataclass(frozen=True)
-class Loaded:
-    """`version` is `name/3` for a registered model, and the start of the checksum for a folder."""
-
-    model: Model
-    checksum: str
-    version: str
-
-
-def load_model(reference: str, workspace: Workspace) -> Loaded:
-    """`reference` is `name/3`, `name@alias` or a model folder."""
-    if Path(reference, "MLmodel").is_file() or (Path(reference).is_dir() and workspace.is_empty):
-        files = read_files(Path(reference))
-        return Loaded(unpack(files, reference), checksum(files), f"sha256:{checksum(files)[:12]}")
-    with tempfile.TemporaryDirectory() as scratch, workspace.existing() as client:
-        from markerlab.tracking.runs import MODEL
-
-        version = find_version(client, reference)
-        files = read_files(Path(client.download_artifacts(version.run_id, MODEL, scratch)))
-    if checksum(files) != version.tags.get("checksum"):
-        raise DataError(
-            f"The files of {reference} have changed since it was registered. Restore them from a backup."
-        )
-    return Loaded(unpack(files, reference), checksum(files), f"{version.name}/{version.version}")

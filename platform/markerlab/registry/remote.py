@@ -12,7 +12,8 @@ from mlflow import MlflowClient
 from markerlab.cohort.contract import level_key
 from markerlab.errors import DataError
 from markerlab.registry.gates import REMOTE
-from markerlab.registry.models import load_model, versions_with
+from markerlab.registry.loading import load_model
+from markerlab.registry.models import versions_with
 from markerlab.registry.site_summary import COLUMNS, HIDDEN, SHARED, SiteSummary, Summary, tabulate
 from markerlab.stats.estimate import Estimate
 from markerlab.tracking.history import read_json

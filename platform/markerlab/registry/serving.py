@@ -21,7 +21,7 @@ from markerlab.errors import MarkerlabError, PlanError
 from markerlab.model.model import Model
 from markerlab.model.predicting import predict
 from markerlab.registry import openapi
-from markerlab.registry.models import Loaded
+from markerlab.registry.loading import Loaded
 from markerlab.registry.payload import read_payload
 from markerlab.tracking.ui import listen
 

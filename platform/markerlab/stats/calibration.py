@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from markerlab.arrays import Flags, Floats
@@ -52,6 +51,8 @@ def calibration_intercept(y: ArrayLike, risk: ArrayLike) -> Estimate:
     if reason := lacking(case):
         return Estimate(note=reason)
     x = _log_odds(values)
+    from scipy.optimize import brentq  # slow to import
+
     shift = brentq(lambda shift: expit(x + shift).sum() - case.sum(), -50, 50, xtol=1e-10)
     return Estimate.wald(shift, 1 / math.sqrt(expit(x + shift) @ expit(-x - shift)))
 

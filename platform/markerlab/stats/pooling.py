@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize_scalar
 from scipy.special import expit, logit
 
 from markerlab.arrays import Floats
@@ -36,6 +35,8 @@ def _reml(effect: Floats, variance: Floats) -> float:
         return float(weight @ residual**2 - np.log(weight).sum() + np.log(weight.sum()))
 
     most = max(float(np.ptp(effect)) ** 2, 1e-12)
+    from scipy.optimize import minimize_scalar  # slow to import
+
     best = minimize_scalar(deviance, bounds=(0, most), method="bounded", options={"xatol": most * 1e-10})
     return float(best.x) if best.fun < deviance(0) else 0.0
 
