@@ -69,6 +69,7 @@ class Canvas:
         import matplotlib.style
         from matplotlib.figure import Figure
         from matplotlib.font_manager import fontManager
+        from matplotlib.layout_engine import ConstrainedLayoutEngine
 
         fonts = [*(font for font in _FONTS if font in fontManager.get_font_names()), "sans-serif"]
         with (
@@ -78,14 +79,16 @@ class Canvas:
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the page's SVG uses the browser's fonts
             columns = min(columns, panels)
             rows = -(-panels // columns)
-            figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+            layout = ConstrainedLayoutEngine()
+            figure = Figure(figsize=(size[0] * columns, size[1] * rows), dpi=150, layout=layout)
             grid = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
             for spare in grid[panels:]:
                 spare.remove()
             yield grid[:panels]
             self._folder.mkdir(parents=True, exist_ok=True)
-            figure.savefig(self._folder / f"{name}.png", dpi=150, pil_kwargs={"compress_level": 1})
-            figure.set_layout_engine("none")  # laid out once
+            layout.execute(figure)
+            figure.set_layout_engine(None)  # or each saving would rehearse the whole drawing first
+            figure.savefig(self._folder / f"{name}.png", pil_kwargs={"compress_level": 1})
             figure.savefig(self._folder / f"{name}.svg", metadata={"Date": None, "Creator": None})
         self.drawn.append(self._folder / name)
 

@@ -1,5 +1,6 @@
 """Commands that run a study."""
 
+import os
 import shlex
 import sys
 import warnings
@@ -19,6 +20,7 @@ Workers = Annotated[
 
 
 def _run(study: Path, out: Path | None, workers: int | None, scheduler: str | None) -> "Result":
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a study uses one, and spare ones spin as they start
     with fit_progress() as progress, warnings.catch_warnings():
         from markerlab.study.run import MethodFailed, run
 
