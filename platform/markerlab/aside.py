@@ -36,12 +36,22 @@ def can_fork() -> bool:
     return edited < markerlab.LOADED and psutil.Process().memory_info().rss < MOST_BYTES
 
 
+def end(pid: int) -> None:
+    """Kill a process, and ask those that it started, such as an estimator's own pool, to stop."""
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        for child in process.children(recursive=True):
+            with suppress(psutil.Error):
+                child.terminate()
+        process.kill()
+
+
 def _listen(pipe: Connection, calls: "queue.SimpleQueue[bytes]") -> None:
     try:
         while True:
             calls.put(pipe.recv_bytes())
     finally:
-        os._exit(0)  # the driver is gone
+        end(os.getpid())  # the driver is gone
 
 
 def _serve(pipe: Connection, drivers_end: Connection, modules: Sequence[str]) -> None:
@@ -121,6 +131,7 @@ class Aside:
 
     def close(self) -> None:
         if self._fork:
-            self._fork.kill()
+            if self._fork.pid and self._fork.is_alive():
+                end(self._fork.pid)
             self._fork.join()
             self._pipe.close()

@@ -18,7 +18,6 @@ from tests.cohorts import (
     COMMAND,
     alive,
     cli,
-    figure,
     free_port,
     needs,
     simulated,
@@ -80,13 +79,25 @@ def test_a_killed_worker_is_replaced(undisturbed, workspace):
 
 def test_a_method_that_kills_its_worker_fails_with_its_ensemble_and_the_other_member_finishes():
     Path("crashing.py").write_text(CRASHES)
-    methods = {"logistic": {}, "crashes": {"use": "crashing.Crashes"}, "ensemble": {}}
+    plan = {
+        "contrasts": {"main": {"case": 1, "control": 0}, "reverse": {"case": 0, "control": 1}},
+        "methods": {"logistic": {}, "crashes": {"use": "crashing.Crashes"}, "ensemble": {}},
+        "validation": {"holdout": {"repeats": 1}},
+    }
     with pytest.warns(MethodFailed, match="kills its worker"):
-        result = markerlab.run(
-            write_study(simulated(), methods=methods, validation={"holdout": {"repeats": 1}}), workers=2
-        )
-    assert sorted(result.failures) == ["main/crashes", "main/ensemble"]
-    assert figure(result, "logistic", "holdout").estimate > 0.7
+        result = markerlab.run(write_study(simulated(), **plan), workers=2)
+    assert set(result.failures) == {f"{c}/{m}" for c in plan["contrasts"] for m in ("crashes", "ensemble")}
+    assert result.computed == 4
+
+
+def test_an_estimators_own_pool_ends_with_the_run():
+    methods = {"bagged": {"use": "sklearn.ensemble.BaggingClassifier", "params": {"n_jobs": 2}}}
+    plan = write_study(simulated(), methods=methods, validation={"holdout": {"repeats": 1}})
+    with started([*COMMAND, "run", plan, "--workers", "1"]) as driver:
+        wait_for(lambda: any(len(worker.children()) > 2 for worker in workers_of(driver.pid)))
+        descendants = psutil.Process(driver.pid).children(recursive=True)
+        assert driver.wait(120) == 0
+    wait_for(lambda: not alive(descendants), 20)
 
 
 def test_a_cluster_without_workers_and_a_killed_scheduler_end_the_run(rerun, monkeypatch):
@@ -126,6 +137,15 @@ def test_ctrl_c_leaves_no_process_behind(rerun, workspace):
         assert driver.wait(60) == 130 and b"Traceback" not in driver.stderr.read()
         assert workers and not alive(workers)
     assert rerun() < FITS - 4
+
+
+def test_ctrl_c_while_the_results_are_written_leaves_no_draft(scheduler):
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with started([*COMMAND, "run", write_study(simulated()), "--scheduler", scheduler]) as driver:
+        wait_for(lambda: any(Path("results").glob(".partial-*/figures")))
+        driver.send_signal(signal.SIGINT)
+        assert driver.wait(60) == 130
+    assert not any(Path("results").iterdir())
 
 
 def test_a_tracking_server_that_is_down_at_the_start_or_at_the_end_loses_no_fit(

@@ -19,14 +19,15 @@ def _identity(sample: Sample) -> Sample:
     return sample
 
 
-def _settle(future: Any, batch: list[Entry], backlog: Backlog, store: Store) -> None:
+def _settle(future: Any, batch: list[Entry], backlog: Backlog, store: Store) -> bool:
+    """False if the batch's workers died."""
     from distributed import KilledWorker
 
     try:
         outcomes, seconds = future.result()
     except KilledWorker:
         backlog.killed(batch)
-        return
+        return False
     except (Exception, CancelledError) as error:
         raise lost(error) from error
     backlog.took(batch, seconds)
@@ -36,6 +37,7 @@ def _settle(future: Any, batch: list[Entry], backlog: Backlog, store: Store) -> 
             job.fits[key] = outcome
         else:
             job.failure = job.failure or outcome
+    return True
 
 
 def dispatch(backlog: Backlog, cluster: Cluster, store: Store, tell: Callable[[int], None]) -> None:
@@ -58,8 +60,9 @@ def dispatch(backlog: Backlog, cluster: Cluster, store: Store, tell: Callable[[i
         if time.monotonic() - staffed > 0.5:
             threads, staffed = cluster.staff(), time.monotonic()
         with suppress(queue.Empty):
-            future = arrived.get(timeout=0.5 if running else 0)
-            _settle(future, running.pop(future), backlog, store)
+            future = arrived.get(timeout=0.5 if running or backlog.unsent else 0)
+            if not _settle(future, running.pop(future), backlog, store):
+                shipped.clear()  # Dask may have blamed a sample too, and would fail all that use it
             future.release()
     tell(0)
 

@@ -10,7 +10,7 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from markerlab.aside import Aside
+from markerlab.aside import Aside, end
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -70,12 +70,13 @@ class Fresh:
 
     def close(self) -> None:
         with self._process:
-            self._process.kill()
+            if not self.ended:
+                end(self._process.pid)
 
 
 def _end_with_driver() -> None:
     sys.stdin.read()
-    os._exit(0)
+    end(os.getpid())
 
 
 if __name__ == "__main__":

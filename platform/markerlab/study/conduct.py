@@ -49,7 +49,8 @@ def conduct(
     backlog = Backlog(jobs)
     total, pending = sum(len(job.tasks) for job in jobs), backlog.unsent
 
-    with threadpool_limits(1), ExitStack() as processes:
+    with threadpool_limits(1), ExitStack() as writers:
+        writers.callback(tracking.close)
         # All of these start side by side, and before the cluster's threads rule out a fork.
         with (
             Cluster(backlog.modules, min(cores, pending), scheduler) as cluster,
@@ -57,22 +58,21 @@ def conduct(
         ):
             opened = tracking.submit(workspace.open)
             load_matplotlib()
-            painters = [processes.enter_context(closing(Aside())) for _ in range(min(cores, MOST_PAINTERS))]
+            painters = [writers.enter_context(closing(Aside())) for _ in range(min(cores, MOST_PAINTERS))]
             if pending:
                 cluster.connect()
             verdict = judged()
             opened()  # a dead server is better heard of now than at the end
             if pending:
                 dispatch(backlog, cluster, store, lambda left: progress(total - left, total))
-        with staging(folder) as draft:
+        with staging(folder) as draft, writers.pop_all():  # they must end before a draft is swept away
             models = write_models(draft, [work.evidence for work in prepared.work], tracking)
             written = write_tables_and_figures(draft, prepared.work, prepared.study.all_analyses, painters)
             for wait in models:
                 wait()
-            record(draft, prepared, written, verdict, workspace, tracking)
+            run_id = record(draft, prepared, written, verdict, workspace, tracking)
             if isinstance(folder := find(), Result):  # another process ran the same study meanwhile
                 return folder
+            store.put_json(run_id, str(folder.resolve()))  # for `compare`
             draft.rename(folder.resolve())
-    result = Result(folder, pending - sum(len(job.pending) for job in jobs))
-    store.put_json(result.manifest["mlflow_run_id"], str(folder.resolve()))  # for `compare`
-    return result
+    return Result(folder, pending - sum(len(job.pending) for job in jobs))

@@ -140,7 +140,8 @@ def record(
     verdict: dict[str, Any],
     workspace: Workspace,
     tracking: Aside,
-) -> None:
+) -> str:
+    """Returns the study's run id."""
     study, failures = prepared.study, written.failures
     run = StudyRecord(workspace, study.name, fingerprint(prepared.fingerprint, sorted(failures)))
     methods = [(evidence, label) for evidence in written.evidence for label in study.methods]
@@ -174,3 +175,4 @@ def record(
     (folder / "manifest.json").write_text(json.dumps(manifest, indent=1, ensure_ascii=False), "utf-8")
     write_report(folder / "report.html", manifest, written.tables, written.sections)
     tracking.submit(run.finish, _study_params(prepared), [folder / name for name in SHARED])()
+    return run_id

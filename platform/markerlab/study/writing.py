@@ -106,7 +106,12 @@ def write_tables_and_figures(
     for analysis in analyses if len(work) > 1 else ():
         canvas = Canvas(folder / "figures", list(work[0].setup.recipes))
         own = {name: whole[f"tables/{name}"] for name in made_by.get(analysis.name, ())}
-        if own and ((spanning := analysis.across(own, canvas)) or canvas.drawn):
+        try:
+            spanning = analysis.across(own, canvas) if own else {}
+        except Exception as error:
+            failures[analysis.name] = _failure(error)
+            continue
+        if spanning or canvas.drawn:
             printed = [spanning[name] for name in analysis.shown if name in spanning]
             sections.append(Section("", analysis.title, analysis.caption, printed, canvas.drawn))
             whole |= {f"tables/{name}": table for name, table in spanning.items()}
