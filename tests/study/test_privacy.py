@@ -82,5 +82,5 @@ def test_no_id_or_value_leaves_the_results_folder_and_no_socket_leaves_loopback(
     assert len(list(workspace.glob("artifacts/**/MLmodel"))) == 2
 
     sockets = [line.split() for line in Path("sockets").read_text().splitlines()]
-    assert len({pid for pid, _, _ in sockets}) == 3
+    assert len({pid for pid, event, _ in sockets if event == "socket.connect"}) == 3  # driver and workers
     assert {host for _, _, host in sockets} <= {"127.0.0.1", "::1", "localhost"}

@@ -22,7 +22,7 @@ from markerlab.cohort.units import conversion
 from markerlab.errors import listing
 
 _CELLS_AT_ONCE = 500_000
-_THREADS = min(pa.cpu_count(), 4)
+THREADS = min(pa.cpu_count(), 4)
 _OR_CODE = "or list it under `missing` in the contract if it means 'not known'"
 
 
@@ -181,7 +181,7 @@ def _fill(values: Floats, sheet: Sheet, batch: Batch) -> tuple[list[Finding], in
     step, own = max(_CELLS_AT_ONCE // len(values), 1), [slot for slot in present if not slot.synonym]
     pieces = [own[start : start + step] for start in range(0, len(own), step)]
     if len(pieces) > 1:
-        with ThreadPoolExecutor(_THREADS) as pool:  # Arrow and NumPy work without the interpreter's lock
+        with ThreadPoolExecutor(THREADS) as pool:  # Arrow and NumPy work without the interpreter's lock
             results = list(pool.map(place, pieces))
     else:
         results = list(map(place, pieces))

@@ -1,7 +1,7 @@
 """Scores for new rows, as `predict` and a loaded MLflow model give them."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -38,8 +38,10 @@ def _notes(model: Model, inputs: Inputs) -> Texts:
     table, subject = inputs.table, inputs.origin.index
     notes: dict[int, dict[str, None]] = {}
     gaps, names = np.isnan(table.values), np.array(table.names)
-    for row in np.flatnonzero(gaps.any(axis=1)):
-        notes.setdefault(subject[row], {})[_gap_note(names[gaps[row]], len(names))] = None
+    holed = np.flatnonzero(gaps.any(axis=1))
+    note = cache(lambda pattern: _gap_note(names[np.frombuffer(pattern, bool)], len(names)))
+    for index, row in zip(subject[holed].tolist(), gaps[holed], strict=True):
+        notes.setdefault(index, {})[note(row.tobytes())] = None
     for remark, rows in model.remarks(table).items():
         for index in subject[rows]:
             notes.setdefault(index, {})[remark] = None

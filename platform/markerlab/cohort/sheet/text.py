@@ -30,6 +30,8 @@ def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def filled(cells: pa.ChunkedArray) -> Flags:
+    if cells.type != _TEXT:
+        return np.asarray(~cells.is_null(nan_is_null=True).to_numpy())
     return np.asarray(pc.binary_length(trimmed(cells)).to_numpy() > 0)
 
 
@@ -44,6 +46,11 @@ def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_floating(cells.type):
         cells = pc.if_else(pc.is_nan(cells), None, cells)
     return cells.cast(pa.string())
+
+
+def as_column(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Typed values as a sheet holds them. Numbers stay so if spelling them out would change nothing."""
+    return cells if cells.type in (pa.float64(), pa.int64()) else as_text(cells)
 
 
 @dataclass(frozen=True)
@@ -88,7 +95,7 @@ class Sheet:
             columns = cut(pa.array(text, pa.string()), frame.shape[1])
         else:
             columns = [
-                as_text(
+                as_column(
                     pa.chunked_array(pa.array(cells if cells.dtype.kind in "fiu" else cells.astype("str")))
                 )
                 for _, cells in frame.items()

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from markerlab.cohort.limits import within, within_shape
 from markerlab.cohort.sheet.grid import tidy
-from markerlab.cohort.sheet.text import Sheet, as_text
+from markerlab.cohort.sheet.text import Sheet, as_column
 from markerlab.errors import DataError
 
 STATISTICAL = {
@@ -27,7 +27,7 @@ def _sheet(path: Path, table: pa.Table) -> Sheet:
             raise DataError(f"{path}, column '{name}': its cells hold lists. Give each value its own column.")
         if not name.startswith("__index_level_"):  # pandas' own row labels
             names.append(name.strip())
-            columns.append(as_text(cells))
+            columns.append(as_column(cells))
     return tidy(path, names, columns, np.arange(1, len(table) + 1))
 
 

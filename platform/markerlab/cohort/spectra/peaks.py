@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy import signal
-from scipy.stats import median_abs_deviation
+from scipy.special import ndtri
 
 from markerlab.arrays import Floats
 from markerlab.cohort.spectra.ions import Ions, Processing
@@ -38,7 +38,8 @@ def corrected(spectrum: Spectrum, how: Processing) -> tuple[Floats, Floats]:
 def pick(mass: Floats, height: Floats, snr: float) -> tuple[Floats, float]:
     """Centres of the peaks that stand clear of the local noise, and their median half-width in ppm."""
     blocks = np.array_split(height, max(len(height) // NOISE_POINTS, 1))
-    figures = [(np.median(block), snr * median_abs_deviation(block, scale="normal")) for block in blocks]
+    # The median absolute deviation, scaled to a normal SD. SciPy's takes ten times as long.
+    figures = [(mid := np.median(block), snr * np.median(abs(block - mid)) / ndtri(0.75)) for block in blocks]
     level, noise = np.repeat(figures, [len(block) for block in blocks], axis=0).T
     _, found = signal.find_peaks(height, height=level + noise, prominence=noise, width=0)
     left, right = (np.interp(found[side], np.arange(len(mass)), mass) for side in ("left_ips", "right_ips"))

@@ -7,9 +7,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
-import pandas as pd
 
 from markerlab.arrays import Floats
+from markerlab.cohort.cells import parse_numbers
 from markerlab.cohort.layout import Reading
 from markerlab.cohort.limits import within
 from markerlab.cohort.sheet import read_sheet
@@ -49,16 +49,13 @@ def _xml(path: Path) -> dict[str, Spectrum]:
 
 
 def _table(path: Path) -> dict[str, Spectrum]:
-    sheet, names, columns = read_sheet(path, Reading(numbered="")), [], []
-    for column in sheet.header:
-        cells = sheet.cells([column]).to_pandas()
-        names.append(cells[0])
-        columns.append(pd.to_numeric(cells.str.replace(sheet.decimal or ".", "."), errors="coerce"))
-    headed = int(np.isnan(columns[0][0]))
-    names = names if headed else list(sheet.header)
+    sheet = read_sheet(path, Reading(numbered=""))
+    columns = [sheet.cells([column]) for column in sheet.header]
+    headed = int(np.isnan(parse_numbers(columns[0][:1], (), sheet.decimal)[0][0]))
+    names = [cells[0].as_py() for cells in columns] if headed else list(sheet.header)
     if len(set(names)) < len(names):
         raise DataError(f"{path}: two columns have the same name. Give each its own.")
-    mass, *intensities = (column.to_numpy(float)[headed:] for column in columns)
+    mass, *intensities = (parse_numbers(cells[headed:], (), sheet.decimal)[0] for cells in columns)
     return {
         name: Spectrum(f"{path}, column '{name}'", mass, intensity)
         for name, intensity in zip(names[1:], intensities, strict=True)
