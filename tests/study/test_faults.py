@@ -94,8 +94,11 @@ def test_an_estimators_own_pool_ends_with_the_run():
     methods = {"bagged": {"use": "sklearn.ensemble.BaggingClassifier", "params": {"n_jobs": 2}}}
     plan = write_study(simulated(), methods=methods, validation={"holdout": {"repeats": 1}})
     with started([*COMMAND, "run", plan, "--workers", "1"]) as driver:
-        wait_for(lambda: any(len(worker.children()) > 2 for worker in workers_of(driver.pid)))
-        descendants = psutil.Process(driver.pid).children(recursive=True)
+        family = psutil.Process(driver.pid).children
+        wait_for(
+            lambda: len(family(recursive=True)) > len(family()) + 3
+        )  # two in the pool, two that watch it
+        descendants = family(recursive=True)
         assert driver.wait(120) == 0
     wait_for(lambda: not alive(descendants), 20)
 
