@@ -23,6 +23,7 @@ from markerlab.splits import inner_folds
 from markerlab.stats.discrimination import concordance
 
 MOST_BYTES_KEPT = 500_000_000
+"""For a search. One setting alone needs a fold twice at most, and keeps a tenth of that."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class InnerFolds:
         (train, test), table = self._splits[fold], self._sample.table
         training = prepare_training(self._recipe, self._sample.rows(train))
         both = training, prepare(self._recipe.method, training.preprocessor, table.rows(test))
-        if table.values.nbytes * len(self._splits) <= MOST_BYTES_KEPT:
+        if table.values.nbytes * len(self._splits) <= MOST_BYTES_KEPT / (1 if self._recipe.search else 10):
             self._kept[fold] = both
         return both
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 
 import markerlab
 from markerlab.aside import Aside
@@ -51,6 +52,7 @@ class Prepared:
             sources = [data.source(file, ("data", n)) for n, data in enumerate(study.data)]
         contract = Contract.load(contract_path)
         intake = examine(contract, sources)
+        pa.default_memory_pool().release_unused()  # the files' text, which Arrow would sit on
         if intake.cohort is None:
             raise _refusal(contract, describe(intake.findings))
         if counts := Counter(finding.code for finding in intake.findings):
