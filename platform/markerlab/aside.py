@@ -25,7 +25,7 @@ from markerlab.errors import MarkerlabError
 
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
-MOST_BYTES = 500_000_000  # a fork keeps alive all that the driver holds
+MOST_BYTES = 400_000_000  # a fork keeps alive all that the driver holds
 
 
 def can_fork() -> bool:
