@@ -42,6 +42,20 @@ def test_reads_every_public_file_with_sockets_refused(data):
         assert np.c_[one.mass, one.intensity] == approx(np.loadtxt(path, delimiter=",", skiprows=1))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "mz,a,b\n1000.5,1,2\n1001.5,3,4\n",
+        "Run 7,,\n,,\nMZ,a,b\n1000.5,1,2\n1001.5,3,4\n",
+        "b;a;;m/z;\n2;1;;1000,5;\n4;3;;1001,5;\n",
+    ],
+)
+def test_a_table_reads_alike_with_a_title_empty_columns_or_the_masses_last(text):
+    Path("wide.csv").write_text(text)
+    found = {name: [*one.mass, *one.intensity] for name, one in read_spectra(Path("wide.csv")).items()}
+    assert found == {"a": [1000.5, 1001.5, 1, 3], "b": [1000.5, 1001.5, 2, 4]}
+
+
 def test_finds_planted_peaks_and_measures_a_new_spectrum_alike():
     write_spectra()
     assert cli("peaks", "sheet.csv", "--out", "all.csv", "--snr", 10).status == 0

@@ -1,4 +1,4 @@
-"""Spectra from mzML, mzXML, or a table whose first column is m/z and whose others are spectra."""
+"""Spectra from mzML, mzXML, or a table with a column of m/z and one for each spectrum."""
 
 import zlib
 from collections import defaultdict
@@ -13,7 +13,11 @@ from markerlab.cohort.cells import parse_numbers
 from markerlab.cohort.layout import Reading
 from markerlab.cohort.limits import within
 from markerlab.cohort.sheet import read_sheet
+from markerlab.cohort.sheet.grid import TOP_ROWS
+from markerlab.cohort.sheet.text import filled
 from markerlab.errors import DataError
+
+_MASS = ("m/z", "mz", "mass")
 
 
 @dataclass(frozen=True)
@@ -50,16 +54,21 @@ def _xml(path: Path) -> dict[str, Spectrum]:
 
 def _table(path: Path) -> dict[str, Spectrum]:
     sheet = read_sheet(path, Reading(numbered=""))
-    columns = [sheet.cells([column]) for column in sheet.header]
-    headed = int(np.isnan(parse_numbers(columns[0][:1], (), sheet.decimal)[0][0]))
-    names = [cells[0].as_py() for cells in columns] if headed else list(sheet.header)
+    columns = {name: cells for name in sheet.header if filled(cells := sheet.cells([name])).any()}
+    if (first := next(iter(columns.values()), None)) is None:
+        return {}
+    worded = np.isnan(parse_numbers(first[:TOP_ROWS], (), sheet.decimal)[0])
+    title = worded & (sum(filled(cells[:TOP_ROWS]) for cells in columns.values()) < 2)
+    start = int(title.argmin())
+    names = [cells[start].as_py() for cells in columns.values()] if worded[start] else list(columns)
     if len(set(names)) < len(names):
         raise DataError(f"{path}: two columns have the same name. Give each its own.")
-    mass, *intensities = (parse_numbers(cells[headed:], (), sheet.decimal)[0] for cells in columns)
-    return {
-        name: Spectrum(f"{path}, column '{name}'", mass, intensity)
-        for name, intensity in zip(names[1:], intensities, strict=True)
+    values = {
+        name: parse_numbers(cells[start + int(worded[start]) :], (), sheet.decimal)[0]
+        for name, cells in zip(names, columns.values(), strict=True)
     }
+    mass = values.pop(next((name for name in names if name.lower() in _MASS), names[0]))
+    return {name: Spectrum(f"{path}, column '{name}'", mass, height) for name, height in values.items()}
 
 
 def read_spectra(path: Path) -> dict[str, Spectrum]:
