@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import sys
 from http.client import HTTPConnection
 from pathlib import Path
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 
 import markerlab
+from markerlab.tracking.ui import listen
 from tests.cohorts import COMMAND, cli, free_port, http, simulated, started, write_study
 
 TOKEN = "0123456789abcdef"
@@ -106,3 +108,12 @@ def test_serving_beyond_loopback_needs_a_token(token, monkeypatch):
     monkeypatch.setenv("MARKERLAB_TOKEN", token)
     refused = cli("serve", "trial/1", "--host", "0.0.0.0")  # refused before anything is bound
     assert refused.status == 2 and "needs a token" in refused.text
+
+
+def test_a_connection_sends_short_answers_without_waiting():
+    with (
+        listen("127.0.0.1", 0) as server,
+        socket.create_connection(server.getsockname()),
+        server.accept()[0] as accepted,
+    ):
+        assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)

@@ -129,5 +129,7 @@ def test_repeats_do_not_pass_for_more_subjects():
 
 
 def test_the_interval_for_held_out_sites_covers_chance_on_noise():
-    found = runpy.run_path(ROOT / "experiments/coverage.py")["measure"]("leave_site_out, 8 sites", 0, 1, 1000)
+    found = runpy.run_path(ROOT / "experiments/intervals.py")["measure"](
+        "leave_site_out, 8 sites", 0, 1, 1000
+    )
     assert found["coverage"] >= 0.9 and found["width"] <= 1.5 and found["false"] <= 0.08

@@ -12,11 +12,14 @@ from markerlab.tracking.workspace import Workspace
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        server = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise MarkerlabError(
             f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port."
         ) from error
+    # asyncio sets this only on sockets of its own. Without it, a short answer waits 40 ms behind its header.
+    server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return server
 
 
 def check_ready(workspace: Workspace, port: int) -> None:

@@ -37,7 +37,7 @@ class Metric:
     dependence: float = 1.6
     """When subjects take turns at training and testing, a chance pattern counts in both roles. On weak
     signal that up to doubles the variance of the mean, which the spread between test sets cannot show.
-    experiments/coverage.py measures the intervals that this allowance gives."""
+    experiments/intervals.py measures the intervals that this allowance gives."""
 
     @property
     def scale(self) -> Scale:

@@ -4,7 +4,7 @@ All cohorts are simulated. Splits and summaries are Markerlab's own. The method 
 here directly because a study's calibration and cutoff would only add time. Prints the table of
 docs/statistics.md:
 
-    python experiments/coverage.py [COHORTS [DESIGN...]]
+    python experiments/intervals.py [COHORTS [DESIGN...]]
 """
 
 import sys
