@@ -51,13 +51,16 @@ class Ran:
 
 
 def whole_process(*arguments, shown=False, **options):
-    """Run Python with these arguments, and look at its memory four times a second."""
+    """Run Python with these arguments, and look at its memory as often as 2% of a core allows."""
     peak, ended = 0, threading.Event()
 
     def watch():
         nonlocal peak
-        while not ended.wait(0.25):
+        pause = 0.25
+        while not ended.wait(pause):
+            before = time.thread_time()
             peak = max(peak, memory(process))
+            pause = max(0.25, 50 * (time.thread_time() - before))
 
     with tempfile.TemporaryFile("w+") as log:
         streams = {} if shown else {"stdout": log, "stderr": subprocess.DEVNULL}
