@@ -15,7 +15,7 @@ from markerlab.engine.task import Failure
 from markerlab.study.prepared import Prepared
 from markerlab.tracking.workspace import Workspace
 
-OVERHEAD_SECONDS = 5  # starting workers, tracking and the report
+OVERHEAD_SECONDS = 7  # starting workers, tracking and the report
 PROBED_TRIALS = 2
 
 
