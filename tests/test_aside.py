@@ -75,3 +75,16 @@ def test_a_process_with_threads_much_memory_edited_code_or_the_library_makes_the
     shutil.copytree(Path(markerlab.__file__).parent, "markerlab")
     script = f"{before}\naside = Aside('colorsys')\nprint(aside.submit(os.getpid)() == os.getpid())"
     assert printed(script) == ["True"]
+
+
+def test_a_driver_that_outgrows_the_limit_while_its_cluster_starts_gets_fresh_workers():
+    script = """
+import psutil
+from markerlab.engine.cluster import Cluster
+markerlab.aside.MOST_BYTES = psutil.Process().memory_info().rss + 2_000_000
+with Cluster([], 1) as cluster:
+    cluster.connect()
+    print(cluster.client.submit(os.getpid).result() != os.getpid())
+aside = Aside()
+"""
+    assert printed(script) == ["True"]

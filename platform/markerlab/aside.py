@@ -126,6 +126,10 @@ class Aside:
         return self._submitted - len(self._answers)
 
     @property
+    def forked(self) -> bool:
+        return self._fork is not None
+
+    @property
     def ended(self) -> bool:
         return bool(self._fork and not self._fork.is_alive())
 

@@ -47,7 +47,8 @@ def _start(modules: Collection[str], workers: int) -> list[Forked | Fresh]:
     if workers and all(module.startswith(("markerlab.", "sklearn.")) for module in modules) and can_fork():
         for library in ("distributed", "optuna"):  # once for all
             importlib.import_module(library)
-        return [Forked() for _ in range(workers)]
+        # They may have made the driver too large after all, and it must never be its own worker.
+        return [one if (one := Forked()).forked else Fresh() for _ in range(workers)]
     return [Fresh() for _ in range(workers)]
 
 
