@@ -1,4 +1,4 @@
-"""Names for the arrays that pass between layers."""
+"""The arrays that pass between layers."""
 
 from typing import Any
 
@@ -9,3 +9,10 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 Texts = NDArray[np.object_]
+
+
+def read_only(X: Floats) -> Floats:
+    """A view that cannot be written to. It spares a copy, and a kernel is compiled for one kind of array."""
+    view = X.view()
+    view.flags.writeable = False
+    return view

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from markerlab.arrays import Floats, Ints
+from markerlab.arrays import Floats, Ints, read_only
 from markerlab.cohort.table import Table
 from markerlab.errors import FitError, listing
 from markerlab.methods.declaration import Preprocessing
@@ -20,13 +20,6 @@ def _medians(X: Floats) -> Floats:
     ordered, count = np.sort(X, axis=0), (~np.isnan(X)).sum(axis=0)
     columns = np.arange(X.shape[1])
     return np.asarray(ordered[(count - 1) // 2, columns] / 2 + ordered[count // 2, columns] / 2)
-
-
-def _read_only(X: Floats) -> Floats:
-    """Rows that no step changes are not copied."""
-    view = X.view()
-    view.flags.writeable = False
-    return view
 
 
 @dataclass(frozen=True)
@@ -45,7 +38,7 @@ class Preprocessor:
         """The preprocessor, and these rows as it transforms them."""
         encoder = Encoder.fit(table, wanted.categories)
         if not (table.levels or log or wanted.impute or wanted.scale != "none"):
-            return cls(encoder, np.empty(0, dtype=int), _NONE, _NONE, _NONE, _NONE), _read_only(table.values)
+            return cls(encoder, np.empty(0, dtype=int), _NONE, _NONE, _NONE, _NONE), read_only(table.values)
         X, numbers, to_log = encoder.transform(table), len(encoder.plain), set(log)
         logged = np.flatnonzero([name in to_log for name in encoder.plain] if log else [])
         if (negative := (X[:, logged] < 0).any(axis=0)).any():
@@ -71,7 +64,7 @@ class Preprocessor:
     def transform(self, table: Table) -> Floats:
         table = table.select(self.encoder.inputs)
         if not (table.levels or len(self.logged) or len(self.fill) or len(self.centre)):
-            return _read_only(table.values)
+            return read_only(table.values)
         X = self.encoder.transform(table)
         X[:, self.logged] = np.log(np.maximum(X[:, self.logged], self.floor))
         if len(self.fill):

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from markerlab.analyses.analysis import Tables
 from markerlab.errors import listing
 from markerlab.registry.gates import CALIBRATED
 from markerlab.report.ranking import Figures, by_site, interval
@@ -17,8 +18,6 @@ FEW = 100
 FEW_SITES = 3
 """A prediction interval for a new site needs this many."""
 HOLD_OUT_SITES = ("leave_site_out", "external")
-
-Tables = Mapping[str, pd.DataFrame]
 
 
 def _rows(tables: Tables, name: str, method: str | None = None) -> list[dict[Any, Any]]:

@@ -38,7 +38,7 @@ def corrected(spectrum: Spectrum, how: Processing) -> tuple[Floats, Floats]:
 def pick(mass: Floats, height: Floats, snr: float) -> tuple[Floats, float]:
     """Centres of the peaks that stand clear of the local noise, and their median half-width in ppm."""
     blocks = np.array_split(height, max(len(height) // NOISE_POINTS, 1))
-    # The median absolute deviation, scaled to a normal SD. SciPy's takes ten times as long.
+    # The median absolute deviation, scaled to a normal SD. SciPy's is slow to call for each block.
     figures = [(mid := np.median(block), snr * np.median(abs(block - mid)) / ndtri(0.75)) for block in blocks]
     level, noise = np.repeat(figures, [len(block) for block in blocks], axis=0).T
     _, found = signal.find_peaks(height, height=level + noise, prominence=noise, width=0)

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from markerlab.arrays import Flags, Floats, Ints
+from markerlab.arrays import Flags, Floats, Ints, read_only
 from markerlab.errors import DataError, FitError
 from markerlab.methods.binary import BinaryClassifier
 from markerlab.methods.declaration import Method, between, one_of
@@ -23,9 +23,7 @@ KINDS = [(np.dtype(kind), 1) for kind in (np.int64, np.int32, np.int32, np.float
 
 def _uniform(X: Floats) -> Floats:
     """Contiguous and read-only, since each other kind of array would be compiled for anew."""
-    view = np.ascontiguousarray(X).view()
-    view.flags.writeable = False
-    return view
+    return read_only(np.ascontiguousarray(X))
 
 
 def ranks_by_feature(X: Floats) -> Ints:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from markerlab.arrays import Flags, Floats, Ints
+from markerlab.arrays import Flags, Floats, Ints, read_only
 from markerlab.errors import FitError, listing
 from markerlab.methods.binary import BinaryClassifier
 from markerlab.methods.declaration import Method, Preprocessing, between
@@ -20,9 +20,7 @@ STAGES = ("all_ions", "algorithm_1", "algorithm_2")
 
 
 def _for_kernels(X: Floats) -> Floats:
-    view = np.ascontiguousarray(X).view()
-    view.flags.writeable = False  # one type of array, so one compilation
-    return view
+    return read_only(np.ascontiguousarray(X))  # one type of array, so one compilation
 
 
 def _observed_mean(values: Floats, gaps: Flags) -> Floats:
